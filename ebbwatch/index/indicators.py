@@ -1,0 +1,181 @@
+"""The built-in features. To add one, write a function and give it a line in `FAMILIES`.
+
+Each function takes the daily bars and the position of every month's last bar, and gives one value a month.
+The look-ahead audit calls it again for every month of the sample, hence NumPy and month ends only.
+Volatilities are scaled to a month of 20 sessions, whatever their window.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ebbwatch.errors import StudyError
+from ebbwatch.settings import unknown
+
+SESSIONS_A_MONTH = 20
+LONGEST_WINDOW = 2_500
+
+
+@dataclass(frozen=True)
+class Indicator:
+    """`compute` is called like a user's own feature; `needs` names the columns of the bars that it reads."""
+
+    compute: Callable[[pd.DataFrame], pd.Series | pd.DataFrame]
+    needs: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Family:
+    """A feature for any window. One that is `positive` also comes as a logarithm."""
+
+    values: Callable[..., np.ndarray | dict[str, np.ndarray]]
+    needs: tuple[str, ...] = ("close",)
+    positive: bool = False
+    shortest: int = 2
+
+
+def month_ends(index: pd.DatetimeIndex) -> np.ndarray:
+    """The position of each month's last bar, in dates that are sorted."""
+    days = index.to_numpy()
+    if not len(days):
+        return np.empty(0, dtype=np.intp)
+    first, last = days[[0, -1]].astype("datetime64[M]")
+    bars_before = days.searchsorted(np.arange(first, last + 2).astype(days.dtype))
+    return bars_before[1:][bars_before[1:] > bars_before[:-1]] - 1
+
+
+def _column(bars: pd.DataFrame, name: str) -> np.ndarray:
+    return bars[name].to_numpy(dtype=float)
+
+
+def _change(values: np.ndarray, lag: int = 1) -> np.ndarray:
+    change = np.full(len(values), np.nan)
+    change[lag:] = values[lag:] / values[:-lag] - 1
+    return change
+
+
+def _returns(bars: pd.DataFrame) -> np.ndarray:
+    return _change(_column(bars, "close"))
+
+
+def _windows(daily: np.ndarray, ends: np.ndarray, days: int) -> np.ndarray:
+    """One row a month: its last `days` values, oldest first, with NaN for days before the first bar."""
+    return sliding_window_view(np.concatenate([np.full(days - 1, np.nan), daily]), days)[ends]
+
+
+def _weighted_volatility(variance: np.ndarray, ends: np.ndarray, half_life: int) -> np.ndarray:
+    mean = pd.Series(variance).ewm(halflife=half_life, min_periods=half_life).mean()
+    return np.sqrt(SESSIONS_A_MONTH * mean.to_numpy()[ends])
+
+
+def _momentum(bars: pd.DataFrame, ends: np.ndarray, months: int) -> np.ndarray:
+    return _change(_column(bars, "close")[ends], months)
+
+
+def _realized_volatility(bars: pd.DataFrame, ends: np.ndarray, days: int) -> np.ndarray:
+    return _windows(_returns(bars), ends, days).std(axis=1, ddof=1) * np.sqrt(SESSIONS_A_MONTH)
+
+
+def _ewm_volatility(bars: pd.DataFrame, ends: np.ndarray, half_life: int) -> np.ndarray:
+    return _weighted_volatility(_returns(bars) ** 2, ends, half_life)
+
+
+def _downside_volatility(bars: pd.DataFrame, ends: np.ndarray, half_life: int) -> np.ndarray:
+    return _weighted_volatility(np.minimum(_returns(bars), 0) ** 2, ends, half_life)
+
+
+def _range_volatility(bars: pd.DataFrame, ends: np.ndarray, half_life: int) -> np.ndarray:
+    """Parkinson's estimator. Old files repeat the close as high and low: such a day counts by its return."""
+    high, low = _column(bars, "high"), _column(bars, "low")
+    parkinson = np.log(high / low) ** 2 / (4 * np.log(2))
+    variance = np.where((high > low) & (low > 0), parkinson, _returns(bars) ** 2)
+    return _weighted_volatility(variance, ends, half_life)
+
+
+def _fall_from_peak(bars: pd.DataFrame, ends: np.ndarray, days: int) -> np.ndarray:
+    close = _column(bars, "close")
+    return 1 - close[ends] / _windows(close, ends, days).max(axis=1)
+
+
+def _distance_from_average(bars: pd.DataFrame, ends: np.ndarray, days: int) -> np.ndarray:
+    close = _column(bars, "close")
+    return close[ends] / _windows(close, ends, days).mean(axis=1) - 1
+
+
+def _traded(column: str, bars: pd.DataFrame, ends: np.ndarray, *, per_session: bool) -> np.ndarray:
+    """A month's trading. Vendors write zero for "not recorded", so only positive days count."""
+    daily, starts = np.fmax(_column(bars, column), 0), np.r_[0, ends + 1][:-1]
+    total = np.add.reduceat(daily, starts)
+    total[total == 0] = np.nan
+    return total / np.add.reduceat(np.sign(daily), starts) if per_session else total
+
+
+def _trading_families(column: str) -> dict[str, Family]:
+    monthly = partial(_traded, column, per_session=False)
+    per_session = partial(_traded, column, per_session=True)
+    return {
+        f"{column}_growth": Family(lambda *month: _change(monthly(*month)), (column,)),
+        f"{column}_per_session": Family(per_session, (column,), positive=True),
+        f"{column}_per_session_growth": Family(lambda *month: _change(per_session(*month)), (column,)),
+    }
+
+
+def _month_of_year(bars: pd.DataFrame, ends: np.ndarray) -> dict[str, np.ndarray]:
+    """A point on a circle, so that December lies next to January."""
+    angle = 2 * np.pi * bars.index[ends].month.to_numpy() / 12
+    return {"month_of_year[sin]": np.sin(angle), "month_of_year[cos]": np.cos(angle)}
+
+
+def _daily_window(bars: pd.DataFrame, ends: np.ndarray, days: int) -> dict[str, np.ndarray]:
+    lags = _windows(_returns(bars), ends, days).T[::-1]
+    channels = {"return": lags, "absolute_return": np.abs(lags)}
+    return {f"{name}[t-{lag}]": values[lag] for name, values in channels.items() for lag in range(days)}
+
+
+# N stands for the window: `d` counts sessions and `m` months.
+FAMILIES = {
+    "monthly_return": Family(partial(_momentum, months=1)),
+    "momentum_Nm": Family(_momentum, shortest=1),
+    "realized_volatility": Family(partial(_realized_volatility, days=20), positive=True),
+    "realized_volatility_Nd": Family(_realized_volatility, positive=True),
+    "ewm_volatility_Nd": Family(_ewm_volatility, positive=True),
+    "downside_volatility_Nd": Family(_downside_volatility, positive=True),
+    "range_volatility_Nd": Family(_range_volatility, ("high", "low", "close"), positive=True),
+    "fall_from_peak_Nd": Family(_fall_from_peak),
+    "distance_from_average_Nd": Family(_distance_from_average),
+    **_trading_families("turnover"),
+    **_trading_families("volume"),
+    "month_of_year": Family(_month_of_year),
+    "daily_window_Nd": Family(_daily_window),
+}
+_PATTERNS = FAMILIES | {f"log_{name}": family for name, family in FAMILIES.items() if family.positive}
+_WINDOW = re.compile(r"(?<=_)[0-9]+(?=[dm]?$)")
+
+
+def indicator(name: str) -> Indicator:
+    """The built-in feature of that name, such as `momentum_3m` or `log_range_volatility_20d`."""
+    window = [int(digits) for digits in _WINDOW.findall(name)]
+    family = None if "N" in name else _PATTERNS.get(_WINDOW.sub("N", name))
+    if family is None:
+        names = [pattern.replace("N", str(window[0] if window else 20)) for pattern in _PATTERNS]
+        raise StudyError(unknown("feature", name, names))
+    if window and not family.shortest <= window[0] <= LONGEST_WINDOW:
+        raise StudyError(
+            f"the window of feature {name!r} must be from {family.shortest} to {LONGEST_WINDOW}."
+        )
+
+    def compute(bars: pd.DataFrame) -> pd.Series | pd.DataFrame:
+        ends = month_ends(bars.index)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            values = family.values(bars, ends, *window)
+            if isinstance(values, dict):
+                return pd.DataFrame(np.column_stack(list(values.values())), bars.index[ends], list(values))
+            values = np.log(values) if name.startswith("log_") else values
+        return pd.Series(np.where(np.isfinite(values), values, np.nan), bars.index[ends], name=name)
+
+    return Indicator(compute, frozenset(family.needs))
