@@ -1,0 +1,1 @@
+"""Dagster assets: each takes its inputs, calls the library, and checks the result."""

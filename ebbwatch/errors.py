@@ -21,3 +21,7 @@ class GateRefusal(EbbwatchError):
     """The run would take a second look at months that have been seen, or spoil a sealed test."""
 
     exit_status = 3
+
+
+class StaleInput(EbbwatchError):
+    """A stage's input has not been built and checked for the study and the data as they are now."""

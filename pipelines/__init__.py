@@ -1,0 +1,1 @@
+"""The ways in: Dagster definitions, jobs, automation and the command line."""

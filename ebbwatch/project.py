@@ -1,0 +1,111 @@
+"""A user's project folder."""
+
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock
+from pydantic import ValidationError
+
+from ebbwatch.errors import StudyError
+from ebbwatch.settings import Settings, explain, read_toml, unknown
+
+BUNDLED = Path(__file__).parent / "examples"
+EXAMPLES = "ebbwatch-examples"
+STUDY_NAME = re.compile(r"[A-Za-z0-9_]+")
+
+
+class Cluster(Settings):
+    """The servers in `cluster.toml`: PostgreSQL for the records and Dagster, Redis for the workers."""
+
+    database: str
+    broker: str
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+
+    @classmethod
+    def at(cls, folder: Path | str | None = None) -> Self:
+        """The folder given, else `EBBWATCH_PROJECT`, else the current folder."""
+        return cls(Path(folder or os.environ.get("EBBWATCH_PROJECT") or ".").expanduser().resolve())
+
+    @classmethod
+    def find(cls, folder: Path | str | None = None, names: Sequence[str] = (), *, ui: bool = False) -> Self:
+        """As `at`, but a folder with no studies stands for its own copy of the examples, if those are meant."""
+        project = cls.at(folder)
+        if project.studies.is_dir():
+            return project
+        examples, bundled = cls(project.root / EXAMPLES), cls(BUNDLED).names()
+        if not examples.studies.is_dir():
+            if not ui and not set(names) & set(bundled):
+                raise StudyError(
+                    f"{project.root} has no studies folder. Start one with `ebbwatch init NAME --data FILE`, "
+                    f"give another folder with --project, or name an example: {', '.join(bundled)}."
+                )
+            # The studies go last: once they are there, the copy counts as made.
+            for part in ("data", "studies"):
+                shutil.copytree(
+                    BUNDLED / part, examples.root / part, copy_function=shutil.copyfile, dirs_exist_ok=True
+                )
+        return examples
+
+    @property
+    def studies(self) -> Path:
+        return self.root / "studies"
+
+    @property
+    def records(self) -> Path:
+        return self.root / "records" / "records.db"
+
+    @property
+    def reports(self) -> Path:
+        return self.root / "reports"
+
+    @property
+    def cache(self) -> Path:
+        return self.root / ".ebbwatch"
+
+    @property
+    def cluster(self) -> Cluster | None:
+        path = self.root / "cluster.toml"
+        try:
+            return Cluster.model_validate(read_toml(path)[1]) if path.exists() else None
+        except ValidationError as error:
+            raise StudyError(explain(path, error)) from None
+
+    def names(self) -> list[str]:
+        return sorted(path.stem for path in self.studies.glob("[!.]*.toml"))
+
+    def study_file(self, name: str) -> Path:
+        path = self.studies / f"{name}.toml"
+        if not STUDY_NAME.fullmatch(name):
+            raise StudyError(
+                f"{name!r} cannot name a study: use only letters, digits and underscores in the file's name. "
+                "The title inside the file is free text."
+            )
+        return path
+
+    def kind(self, name: str) -> str:
+        """The kind of a study, even if the rest of its file is wrong."""
+        try:
+            return "firms" if read_toml(self.study_file(name))[1].get("kind") == "firms" else "index"
+        except StudyError:
+            return "index"
+
+    def require(self, name: str) -> Path:
+        path = self.study_file(name)
+        if not path.is_file():
+            raise StudyError(f"{self.studies}: {unknown('study', name, self.names())}")
+        return path
+
+    def lock(self, name: str) -> FileLock:
+        """A lock among processes, which dies with the process that holds it."""
+        folder = self.cache / "locks"
+        folder.mkdir(parents=True, exist_ok=True)
+        return FileLock(folder / name)
