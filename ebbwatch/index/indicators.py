@@ -68,9 +68,21 @@ def _windows(daily: np.ndarray, ends: np.ndarray, days: int) -> np.ndarray:
     return sliding_window_view(np.concatenate([np.full(days - 1, np.nan), daily]), days)[ends]
 
 
+def _weighted_mean(daily: np.ndarray, ends: np.ndarray, half_life: int) -> np.ndarray:
+    return pd.Series(daily).ewm(halflife=half_life, min_periods=half_life).mean().to_numpy()[ends]
+
+
 def _weighted_volatility(variance: np.ndarray, ends: np.ndarray, half_life: int) -> np.ndarray:
-    mean = pd.Series(variance).ewm(halflife=half_life, min_periods=half_life).mean()
-    return np.sqrt(SESSIONS_A_MONTH * mean.to_numpy()[ends])
+    return np.sqrt(SESSIONS_A_MONTH * _weighted_mean(variance, ends, half_life))
+
+
+def _ranges(bars: pd.DataFrame, in_returns: float) -> np.ndarray:
+    """Each day's log(high / low).
+
+    Old files repeat the close as high and low. Such a day counts as `in_returns` times its absolute return.
+    """
+    high, low = _column(bars, "high"), _column(bars, "low")
+    return np.where((high > low) & (low > 0), np.log(high / low), in_returns * np.abs(_returns(bars)))
 
 
 def _momentum(bars: pd.DataFrame, ends: np.ndarray, months: int) -> np.ndarray:
@@ -90,11 +102,18 @@ def _downside_volatility(bars: pd.DataFrame, ends: np.ndarray, half_life: int) -
 
 
 def _range_volatility(bars: pd.DataFrame, ends: np.ndarray, half_life: int) -> np.ndarray:
-    """Parkinson's estimator. Old files repeat the close as high and low: such a day counts by its return."""
-    high, low = _column(bars, "high"), _column(bars, "low")
-    parkinson = np.log(high / low) ** 2 / (4 * np.log(2))
-    variance = np.where((high > low) & (low > 0), parkinson, _returns(bars) ** 2)
-    return _weighted_volatility(variance, ends, half_life)
+    """Parkinson's estimator: a random walk's squared range averages 4 log 2 times its variance."""
+    ratio = np.sqrt(4 * np.log(2))
+    return _weighted_volatility((_ranges(bars, ratio) / ratio) ** 2, ends, half_life)
+
+
+def _average_range(bars: pd.DataFrame, ends: np.ndarray, half_life: int) -> np.ndarray:
+    """A random walk's range averages twice its absolute return."""
+    return _weighted_mean(_ranges(bars, 2), ends, half_life)
+
+
+def _average_move(bars: pd.DataFrame, ends: np.ndarray, half_life: int) -> np.ndarray:
+    return _weighted_mean(np.abs(_returns(bars)), ends, half_life)
 
 
 def _fall_from_peak(bars: pd.DataFrame, ends: np.ndarray, days: int) -> np.ndarray:
@@ -146,6 +165,8 @@ FAMILIES = {
     "ewm_volatility_Nd": Family(_ewm_volatility, positive=True),
     "downside_volatility_Nd": Family(_downside_volatility, positive=True),
     "range_volatility_Nd": Family(_range_volatility, ("high", "low", "close"), positive=True),
+    "average_range_Nd": Family(_average_range, ("high", "low", "close"), positive=True),
+    "average_move_Nd": Family(_average_move, positive=True),
     "fall_from_peak_Nd": Family(_fall_from_peak),
     "distance_from_average_Nd": Family(_distance_from_average),
     **_trading_families("turnover"),

@@ -14,12 +14,13 @@ class Recommendation:
 
 def recipe_for(label: str, columns: frozenset[str]) -> Recommendation:
     """The recipe for a label's kind, given the columns of the bars that are usable throughout the sample."""
-    logistic = {"logistic": {"kind": "logistic"}}
     if label == "return":
         trading = [f"{column}_growth" for column in ("turnover", "volume") if column in columns]
         features = ["monthly_return", "momentum_3m", "realized_volatility", *trading[:1]]
-        return Recommendation(features, {"mlp": {"kind": "mlp"}} | logistic)
-    recent = "range" if {"high", "low"} <= columns else "ewm"
-    return Recommendation(
-        [f"log_{recent}_volatility_5d", f"log_{recent}_volatility_20d", "log_ewm_volatility_60d"], logistic
-    )
+        return Recommendation(features, {"mlp": {"kind": "mlp"}, "logistic": {"kind": "logistic"}})
+    size = "log_average_range" if {"high", "low"} <= columns else "log_average_move"
+    if label == "drawdown":
+        features = [f"{size}_5d"] if size == "log_average_range" else [f"{size}_5d", f"{size}_20d"]
+        return Recommendation(features, {"logistic": {"kind": "logistic", "l2": 5.0}})
+    features = [f"{size}_5d", f"{size}_20d", "log_downside_volatility_10d", "distance_from_average_200d"]
+    return Recommendation(features, {"logistic": {"kind": "logistic", "l2": 2.0}})

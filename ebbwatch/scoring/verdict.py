@@ -57,7 +57,7 @@ def saving_margin(
     """The largest gap between two rules' costs that luck would explain, at 95%.
 
     Only months on which they disagree count. If neither rule is better, each is a fair bet whose variance is
-    miss_cost * false_alarm_cost. The sample's own variance would not do: a short run of quiet months has none.
+    miss_cost * false_alarm_cost. The sample's own variance would not do: a run of quiet months has none.
     """
     disagreement = alert.astype(float) - rival
     variance = miss_cost * false_alarm_cost * np.count_nonzero(disagreement) * persistence(disagreement, y)

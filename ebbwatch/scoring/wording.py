@@ -27,9 +27,9 @@ def verdict_sentence(scores: Mapping[str, Any]) -> str:
     measured = f"AUC {scores['auc']:.2f} (95% interval {low:.2f} to {high:.2f}; chance is 0.50) over {months}"
     if scores["verdict"] == "skill":
         return f"Evidence of skill: {measured}."
-    if scores["detectable_auc"] >= 1:
+    if (detectable := scores["detectable_auc"]) >= 1:
         return f"No evidence of skill: {measured}, too few to show any."
-    return f"No evidence of skill: {measured}, enough to find a true AUC of {scores['detectable_auc']:.2f} or more."
+    return f"No evidence of skill: {measured}, enough to find a true AUC of {detectable:.2f} or more."
 
 
 def alert_sentence(scores: Mapping[str, Any]) -> str:
