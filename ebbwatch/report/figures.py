@@ -1,0 +1,110 @@
+"""The figures of an index study, as SVG text for the report and for the Dagster UI."""
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import precision_recall_curve, roc_curve
+
+from ebbwatch.report.axes import Axis
+from ebbwatch.report.charts import BLUE, GREY, INK, RED, Dots, Line, Spans, chart
+from ebbwatch.scoring import calibration
+
+PART_COLOURS = {"train": "#c3cbd3", "validation": "#e9b949", "test": "#6fa8dc"}
+MOST_POINTS = 1_500
+
+
+def cost_curve(curve: pd.DataFrame, threshold: float) -> str:
+    """A cut's cost holds from the cut before it up to itself."""
+    cuts, cost = curve["threshold"].clip(upper=1).to_numpy(), curve["cost"].to_numpy()
+    chosen = cost[min(curve["threshold"].searchsorted(threshold), len(cost) - 1)]
+    marks = (
+        Line("Model", np.repeat(cuts, 2)[:-1], np.repeat(cost, 2)[1:]),
+        Line("Always alert", [0, 1], [cost[0]] * 2, GREY, dashed=True),
+        Dots("Chosen", [min(threshold, 1)], [chosen], RED),
+    )
+    return chart("Cost by threshold", Axis.share("Threshold"), Axis.linear("Total cost", [0, *cost]), marks)
+
+
+def learning_curves(curves: pd.DataFrame) -> str:
+    losses = curves[["training", "holdout"]].astype(float).dropna(axis=1, how="all")
+    colours = {"training": BLUE, "holdout": RED}
+    marks = [Line(name.capitalize(), curves["step"], loss, colours[name]) for name, loss in losses.items()]
+    x, y = Axis.linear("Step", [0, *curves["step"]]), Axis.linear("Loss", losses if marks else [0, 1])
+    return chart("Learning curves", x, y, marks)
+
+
+def roc(predictions: pd.DataFrame) -> str:
+    marks = [Line("Chance", [0, 1], [0, 1], GREY, dashed=True)]
+    if predictions["y"].nunique() == 2:
+        marks.append(Line("Model", *roc_curve(predictions["y"], predictions["probability"])[:2]))
+    return chart("ROC curve", Axis.share("Quiet months alerted"), Axis.share("Events caught"), marks)
+
+
+def precision_recall(predictions: pd.DataFrame) -> str:
+    marks = [Line("Event rate", [0, 1], [predictions["y"].mean()] * 2, GREY, dashed=True)]
+    if predictions["y"].nunique() == 2:
+        precision, recall, _ = precision_recall_curve(predictions["y"], predictions["probability"])
+        marks.append(Line("Model", np.repeat(recall, 2)[1:-1], np.repeat(precision[:-1], 2)))
+    x, y = Axis.share("Events caught (recall)"), Axis.share("Alerts that were right (precision)")
+    return chart("Precision and recall", x, y, marks)
+
+
+def reliability(predictions: pd.DataFrame) -> str:
+    table = calibration.reliability(predictions["y"], predictions["probability"])
+    marks = (
+        Line("Perfect", [0, 1], [0, 1], GREY, dashed=True),
+        Dots(
+            "Model, with 95% interval",
+            table["forecast"],
+            table["observed"],
+            BLUE,
+            (table["low"], table["high"]),
+        ),
+    )
+    return chart(
+        "Reliability diagram", Axis.share("Forecast probability"), Axis.share("Observed rate"), marks
+    )
+
+
+def price(close: pd.Series, parts: dict[str, tuple[pd.Timestamp, pd.Timestamp]], alerts: pd.Index) -> str:
+    """The closes, over the first to the last decision day of each part, with a dot on each day of an alert."""
+    line = _thinned(close)
+    spans = [
+        Spans(name.capitalize(), [start.to_datetime64()], [end.to_datetime64()], PART_COLOURS[name])
+        for name, (start, end) in parts.items()
+    ]
+    dots = [Dots("Alert", alerts, close.asof(alerts), RED)] if len(alerts) else []
+    marks = [*spans, Line("", line.index, line, INK), *dots]
+    return chart(
+        "Price, splits and alerts", Axis.dates(close.index), Axis.prices("Close", close), marks, wide=True
+    )
+
+
+def growth(curves: pd.DataFrame) -> str:
+    curves = _thinned(curves)
+    marks = (
+        Line("Hold the index", curves.index, curves["hold"], GREY),
+        Line("Cash on an alert", curves.index, curves["follow"]),
+    )
+    return chart("Growth of one unit", Axis.dates(curves.index), Axis.prices("Growth of 1", curves), marks)
+
+
+def probabilities(months: pd.DataFrame, threshold: float) -> str:
+    """Each month's `probability`, by the day it was `decided`, marked where the event followed."""
+    days, events = months["decided"], months[months["y"] == 1]
+    marks = (
+        Line(
+            "Threshold",
+            [days.min().to_datetime64(), days.max().to_datetime64()],
+            [min(threshold, 1)] * 2,
+            GREY,
+            dashed=True,
+        ),
+        Line("Forecast", days, months["probability"]),
+        Dots("Event followed", events["decided"], events["probability"], RED),
+    )
+    return chart("Probability by month", Axis.dates(days), Axis.share("Probability"), marks, wide=True)
+
+
+def _thinned(daily: pd.Series | pd.DataFrame) -> pd.Series | pd.DataFrame:
+    """No more points than a screen can show, the last one included."""
+    return daily.iloc[:: -(len(daily) // MOST_POINTS + 1)].iloc[::-1]

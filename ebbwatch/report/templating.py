@@ -1,0 +1,31 @@
+"""The one template environment. It escapes every value, so that users' text stays text."""
+
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from ebbwatch.scoring.wording import counted
+
+
+def shown(value: Any, spec: str = ".2f") -> str:
+    """A number or a date in that format, and a dash where there is none."""
+    if pd.isna(value):
+        return "–"
+    text = format(value, spec)
+    return "−" + text[1:] if text.startswith("-") else text
+
+
+_ENVIRONMENT = Environment(
+    loader=PackageLoader("ebbwatch.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_ENVIRONMENT.filters |= {"shown": shown, "counted": counted}
+
+
+def render(template: str, /, **values: Any) -> Markup:
+    return Markup(_ENVIRONMENT.get_template(template).render(values))
