@@ -66,7 +66,7 @@ def reliability(predictions: pd.DataFrame) -> str:
 
 
 def price(close: pd.Series, parts: dict[str, tuple[pd.Timestamp, pd.Timestamp]], alerts: pd.Index) -> str:
-    """The closes, over the first to the last decision day of each part, with a dot on each day of an alert."""
+    """The closes, over the first to the last decision day of each part, with a dot at each alert."""
     line = _thinned(close)
     spans = [
         Spans(name.capitalize(), [start.to_datetime64()], [end.to_datetime64()], PART_COLOURS[name])

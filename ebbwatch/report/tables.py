@@ -7,7 +7,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
-    """UTF-8 with the mark that Excel needs for Chinese. Text that looks like a formula gets a leading quote."""
+    """UTF-8 with the mark that Excel needs for Chinese. Text like a formula gets a leading quote."""
     text = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"])
     safe = table.assign(**text.map(_as_text)).rename(columns=_as_text)
     return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")

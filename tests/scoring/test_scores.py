@@ -1,0 +1,71 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+from ebbwatch.scoring.scores import score
+from ebbwatch.scoring.wording import alert_sentence, verdict_sentence
+
+
+def predictions(y, probability):
+    rates = {"base_rate": 0.3, "trailing_rate": 0.1, "last_outcome": np.roll(y, 1), "logistic": 0.5}
+    return pd.DataFrame({"y": y, "probability": probability, "spread": 0.0, **rates})
+
+
+def test_scores_agree_with_scikit_learn():
+    random = np.random.default_rng(3)
+    probability = random.random(80).round(1)
+    y = (random.random(80) < probability).astype(int)
+    scores = score(predictions(y, probability), 0.3, 4, 1)
+
+    brier = metrics.brier_score_loss(y, probability)
+    assert scores["auc"] == pytest.approx(metrics.roc_auc_score(y, probability))
+    assert scores["brier"] == pytest.approx(brier)
+    assert scores["brier_skill"] == pytest.approx(1 - brier / metrics.brier_score_loss(y, [0.3] * 80))
+    for block, cut in ((scores, 0.3), (scores["at_half"], 0.5)):
+        tn, fp, fn, tp = metrics.confusion_matrix(y, probability >= cut).ravel()
+        assert block["confusion"] == {"tn": tn, "fp": fp, "fn": fn, "tp": tp}
+        assert block["cost"] == 4 * fn + fp
+    by_class = [list(scores["classes"][name].values()) for name in ("no_event", "event")]
+    np.testing.assert_allclose(
+        np.transpose(by_class), metrics.precision_recall_fscore_support(y, probability >= 0.3)
+    )
+    assert verdict_sentence(scores).startswith("Evidence of skill")
+
+
+def test_baselines_alert_at_break_even():
+    baselines = score(predictions([1, 1, 0, 0, 0], [0.5] * 5), 0.5, 4, 1)["baselines"]
+    assert {name: rule["cost"] for name, rule in baselines.items()} == {
+        "always_alert": 3,
+        "never_alert": 8,
+        "base_rate": 3,
+        "trailing_rate": 8,
+        "last_outcome": 5,
+        "logistic": 3,
+    }
+
+
+@pytest.mark.parametrize("y", [[0], [1], [0, 0, 0], [1, 1, 1]])
+def test_one_class_gives_nulls_and_still_a_sentence(y):
+    scores = json.loads(json.dumps(score(predictions(y, [0.4] * len(y)), 0.5, 4, 1), allow_nan=False))
+    assert scores["auc"] is scores["auc_interval"] is scores["average_precision"] is None
+    assert "nothing to rank" in verdict_sentence(scores)
+
+
+@pytest.mark.parametrize(
+    ("quiet", "missed", "words"),
+    [
+        (6, 0, "cannot be told from"),
+        (30, 0, "is cheaper than"),
+        (0, 1, "cannot be told from"),
+        (0, 8, "costs more than"),
+    ],
+)
+def test_an_alert_is_called_different_only_beyond_luck(quiet, missed, words):
+    """At 4 to 1, six quiet months in a row come one time in four by luck; thirty, one time in 800."""
+    y = np.random.default_rng(0).permutation([0, 1] * 40)
+    probability = np.ones(80)
+    probability[np.flatnonzero(y == 0)[:quiet]] = probability[np.flatnonzero(y == 1)[:missed]] = 0
+    assert f"{words} always alerting" in alert_sentence(score(predictions(y, probability), 0.5, 4, 1))
