@@ -1,0 +1,1 @@
+"""From the files that analysts have to dated numbers."""

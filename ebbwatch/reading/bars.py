@@ -1,0 +1,165 @@
+"""Daily bars from any file, with an account of what was set aside."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ebbwatch.errors import DataError
+from ebbwatch.index.sessions import time_zone
+from ebbwatch.reading.cells import first_place
+from ebbwatch.reading.faults import RULES
+from ebbwatch.reading.files import naming, some
+from ebbwatch.reading.headers import candidates, find_header, plain
+from ebbwatch.reading.numbers import decimal_mark, parse_numbers, unreadable
+from ebbwatch.reading.rows import date_header, date_rows, require_one_symbol
+from ebbwatch.reading.source import ACTIVITY, BAR_COLUMNS, DataSettings
+from ebbwatch.reading.table import read_table
+from ebbwatch.reading.unfinished import doubt_last_bar
+
+
+@dataclass(frozen=True)
+class Bars:
+    """What a file holds.
+
+    `frame` has floats by day, oldest first. Faults stay in it for the checks to name: two different bars of
+    one day, a bar without a close. `columns` maps our names to the file's headers. `set_aside` has the rows
+    left out of `frame`, with a `reason`.
+    """
+
+    frame: pd.DataFrame
+    columns: dict[str, str]
+    set_aside: pd.DataFrame
+    warnings: list[str]
+
+
+def read_bars(path: Path, settings: DataSettings) -> Bars:
+    """Read the daily bars of one symbol. No price is changed or filled in."""
+    zone = time_zone(settings.calendar) if settings.calendar else None
+    table = read_table(path, settings)
+    with naming(path):
+        columns, warnings = _choose_columns(table, settings)
+        rows, days = date_rows(table, columns["date"], columns["close"], settings.day_first, zone)
+        require_one_symbol(rows, settings)
+        cells = {name: rows[columns[name]] for name in BAR_COLUMNS if name in columns}
+        decimal = settings.decimal or decimal_mark(rows[[each.name for each in cells.values()]])
+        frame = pd.DataFrame({name: parse_numbers(cells[name], decimal, strict=False) for name in cells})
+        wrong = {name: unreadable(cells[name], frame[name]) for name in cells}
+        warnings += [f"Not a number: {first_place(each)}." for each in wrong.values() if len(each)]
+        warnings += _doubts_about_layout(table, columns, days)
+        frame["reason"] = _reasons_to_set_aside(frame, days, wrong["close"].index, settings)
+        frame = frame.set_axis(pd.Index(days, name="date")).sort_index(kind="stable")
+        _require_daily(frame[frame["reason"] == ""], columns)
+
+    kept = frame[frame["reason"] == ""]
+    if doubt := doubt_last_bar(path, kept, settings.calendar):
+        if doubt.proven:
+            frame.loc[frame.index == kept.index[-1], "reason"] = f"an unfinished intraday bar, {doubt.reason}"
+        else:
+            warnings.append(f"The last bar, {kept.index[-1].date()}, may be unfinished: {doubt.reason}.")
+    aside = frame[frame["reason"] != ""]
+    warnings += [
+        f"Set aside {some(rows.index.astype(str), 5)}: {why}." for why, rows in aside.groupby("reason")
+    ]
+    kept = frame[frame.pop("reason") == ""]
+    absent = [name for name in cells if name != "close" and not kept[name].any()]
+    columns = {name: header for name, header in columns.items() if name not in absent}
+    return Bars(kept.drop(columns=absent), columns, aside, warnings)
+
+
+def describe(bars: Bars) -> dict[str, Any]:
+    """Say how a file was read. The span is that of the file's closes, an unfinished last bar included."""
+    aside = bars.set_aside[~bars.set_aside.index.isin(bars.frame.index)]
+    closes = pd.concat([bars.frame["close"], aside["close"]]).dropna().sort_index(kind="stable")
+    faults = [(rule, rule.faults(bars.frame, bars.frame.columns)) for rule in RULES]
+    return {
+        "rows": len(closes),
+        "first": str(closes.index[0].date()),
+        "last": str(closes.index[-1].date()),
+        "first_close": float(closes.iloc[0]),
+        "last_close": float(closes.iloc[-1]),
+        "columns": bars.columns,
+        "set_aside": [
+            {"date": str(day.date()), "reason": why} for day, why in bars.set_aside["reason"].items()
+        ],
+        "warnings": bars.warnings + [rule.summary(found) for rule, found in faults if len(found)],
+    }
+
+
+def _choose_columns(table: pd.DataFrame, settings: DataSettings) -> tuple[dict[str, str], list[str]]:
+    columns, warnings = {"date": date_header(table, settings)}, []
+    headers = table.columns.drop(columns["date"])
+    for name in BAR_COLUMNS:
+        try:
+            if header := find_header(headers, name, settings.columns):
+                columns[name] = header
+        except DataError as doubt:
+            if name == "close" or name in settings.columns:
+                raise
+            warnings.append(f"No {name} is read: {doubt}")
+    if "close" not in columns:
+        columns["close"] = _close_by_symbol(headers, settings)
+    if "turnover" not in settings.columns and _is_turnover_rate(table, columns.get("turnover")):
+        warnings.append(
+            f"No turnover is read: the values under {columns.pop('turnover')!r} are so small that they seem "
+            "to be a rate. If they are money, name the column in columns."
+        )
+    return columns, warnings
+
+
+def _close_by_symbol(headers: pd.Index, settings: DataSettings) -> str:
+    if settings.symbol in headers:
+        return str(settings.symbol)
+    wide = len(headers) > 1 and not any(candidates(headers, name) for name in BAR_COLUMNS)
+    raise DataError(
+        f"there is no close column among: {some(headers)}. "
+        + ("If this is a wide table, with one price column for each symbol, set symbol to one. " * wide)
+        + 'To name the column, set columns = { close = "HEADER" }.'
+    )
+
+
+def _is_turnover_rate(table: pd.DataFrame, header: str | None) -> bool:
+    if header is None or plain(header) != "turnover" or "(" in header:
+        return False
+    return bool(parse_numbers(table[header].tail(250), ".", strict=False).max() < 100)
+
+
+def _doubts_about_layout(table: pd.DataFrame, columns: dict[str, str], days: pd.Series) -> list[str]:
+    doubts = []
+    if not (days.is_monotonic_increasing or days.is_monotonic_decreasing):
+        doubts.append("The rows are not in order of date, and were sorted.")
+    if table.attrs.get("open_ended") and columns["close"] == table.columns[-1]:
+        doubts.append("No line break follows the file's last close: check that it has all its digits.")
+    return doubts
+
+
+def _reasons_to_set_aside(
+    frame: pd.DataFrame, days: pd.Series, garbled: pd.Index, settings: DataSettings
+) -> pd.Series:
+    activity = frame.columns.intersection(ACTIVITY)
+    empty = frame.drop(columns=activity).isna().all(axis="columns") & ~frame[activity].any(axis="columns")
+    accepted = days.isin(pd.to_datetime(list(settings.accept)))
+    priced = frame["close"].between(0, float("inf"), inclusive="neither")
+    return pd.Series("", frame.index).case_when(
+        [
+            (empty & ~frame.index.isin(garbled), "a date with no values"),
+            (frame.assign(day=days).duplicated(), "a copy of another row"),
+            (accepted & ~priced, "accepted, and without a usable close"),
+            (accepted & days.where(priced).duplicated(keep="last"), "accepted, and a later row has its date"),
+        ]
+    )
+
+
+def _require_daily(bars: pd.DataFrame, columns: dict[str, str]) -> None:
+    if not bars["close"].count():
+        raise DataError(f"the close column {columns['close']!r} has no numbers. Export the file again.")
+    gap = bars.index.diff().days.to_series().median()
+    if gap == 0:
+        raise DataError(
+            "most days have several rows, so these are intraday bars or several symbols, not daily bars. "
+            'Export daily bars, or set columns = { symbol = "HEADER" } and symbol.'
+        )
+    if gap > 5:
+        kind = "weekly" if gap < 20 else "monthly" if gap < 40 else "quarterly or yearly"
+        raise DataError(f"the bars are {kind}, not daily: {gap:.0f} days apart. Export daily bars.")

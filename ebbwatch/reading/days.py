@@ -1,0 +1,157 @@
+"""Dates as people write them, as days at the exchange."""
+
+import pandas as pd
+from pandas.api.types import is_datetime64_any_dtype
+
+from ebbwatch.errors import DataError
+from ebbwatch.reading.cells import first_place, tidy
+
+_STAMP = (
+    r"^(?P<day>.*?)(?:[T ,]+(?P<hour>\d\d?):(?P<minute>\d\d)[:.\d]* ?(?:[AP]M)? ?"
+    r"(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?(?: ?[A-Z]{3,4})?)?$"
+)
+_WEEKDAY = r"\b(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*|\(?(?:星期|周).\)?|,[一二三四五六日]$"
+# Each spelling, after `_words`, with its format and the period that it names.
+_SPELLINGS = [
+    (r"\d{4} \d\d? \d\d?", "%Y %m %d", "D"),
+    (r"\d{8}", "%Y%m%d", "D"),
+    (r"[A-Z]{3} \d\d? \d{4}", "%b %d %Y", "D"),
+    (r"[A-Z]{3} \d\d? \d\d", "%b %d %y", "D"),
+    (r"\d\d? [A-Z]{3} \d{4}", "%d %b %Y", "D"),
+    (r"\d\d? [A-Z]{3} \d\d", "%d %b %y", "D"),
+    (r"\d{4} [A-Z]{3} \d\d?", "%Y %b %d", "D"),
+    (r"\d{4} \d\d?", "%Y %m", "M"),
+    (r"(?:19|20)\d{4}", "%Y%m", "M"),
+    (r"\d\d? \d{4}", "%m %Y", "M"),
+    (r"[A-Z]{3} \d{4}", "%b %Y", "M"),
+    (r"\d{4} [A-Z]{3}", "%Y %b", "M"),
+    (r"\d{4} ?Q ?[1-4]", None, "Q"),
+    (r"(?:19|20)\d\d", "%Y", "Y"),
+]
+_DAYS = "datetime64[ns]"
+
+
+def parse_days(cells: pd.Series, day_first: bool | None = None, zone: str | None = None) -> pd.Series:
+    """Return each cell's day, or NaT. A month, a quarter or a year is dated by its last day.
+
+    `zone` is the exchange's time zone, for stamps that carry a zone of their own. The host's plays no part.
+    """
+    if isinstance(cells.dtype, pd.PeriodDtype):
+        return cells.dt.end_time.dt.normalize().astype(_DAYS)
+    if is_datetime64_any_dtype(cells):
+        wall = cells.dt.tz_localize(None)
+        return _exchange_day(wall, wall - cells.dt.tz_convert(None) if cells.dt.tz else None, zone)
+    codes, _ = pd.factorize(cells, use_na_sentinel=False)
+    distinct = cells[~pd.Index(codes).duplicated()]
+    days = _parse(
+        tidy(distinct).str.upper().str.replace(r"^(\d{5,})\.0+$", r"\1", regex=True), day_first, zone
+    )
+    return days.iloc[codes].set_axis(cells.index).rename(cells.name)
+
+
+def _parse(text: pd.Series, day_first: bool | None, zone: str | None) -> pd.Series:
+    # Year first, with or without the time of day: 20240131, 202401311500, 20240131000000.
+    compact = r"^((?:19|20)\d\d[01]\d[0-3]\d)(?:[0-2]\d[0-5]\d(?:\d\d|\d{5})?|T\d{6})$"
+    if text.str.match(compact).sum() * 2 > text.count():
+        text = text.str.replace(compact, r"\1", regex=True)
+    elif text.str.fullmatch(r"-?\d{9,19}").sum() * 2 > text.count():
+        return _from_unix_time(pd.to_numeric(text, errors="coerce"), zone)
+    elif text.str.fullmatch(r"\d{5}(?:\.\d+)?").sum() * 2 > text.count():
+        serial = pd.to_numeric(text, errors="coerce").where(lambda days: days.between(1, 80_000))
+        return pd.to_datetime(serial // 1, unit="D", origin="1899-12-30").astype(_DAYS)
+    if not text.str.contains(":").any():
+        return _written_day(text, day_first)
+    parts = text.str.extract(_STAMP)
+    day = _written_day(parts["day"].rename(text.name), day_first)
+    if parts["zone"].isna().all():
+        return day
+    offset = parts["zone"].str.extract(r"([-+])(\d\d):?(\d\d)?")
+    east = _minutes(offset[1], offset[2]) * offset[0].map({"-": -1}).fillna(1)
+    return _exchange_day(day + _minutes(parts["hour"], parts["minute"]), east, zone)
+
+
+def _minutes(hours: pd.Series, minutes: pd.Series) -> pd.Series:
+    return pd.to_timedelta(hours.astype(float).fillna(0) * 60 + minutes.astype(float).fillna(0), unit="min")
+
+
+def _from_unix_time(count: pd.Series, zone: str | None) -> pd.Series:
+    seconds = count.astype(float)
+    while seconds.abs().median() > 1e10:  # milliseconds, microseconds or nanoseconds
+        seconds /= 1000
+    times = pd.to_datetime(seconds.where(seconds.abs() < 9e9).round(), unit="s", utc=True)
+    return parse_days(times, zone=zone)
+
+
+def _exchange_day(wall: pd.Series, east: pd.Series | None, zone: str | None) -> pd.Series:
+    """Date the stamps that read `wall` on clocks `east` of UTC. Midnight is a day's label, in any zone."""
+    day = wall.dt.normalize()
+    if east is not None and zone:
+        local = (wall - east).dt.tz_localize("UTC").dt.tz_convert(zone).dt.tz_localize(None)
+        day = day.where(wall == day, local.dt.normalize())
+    elif east is not None and not east.any():
+        # An eastern midnight in UTC falls on the evening before, so its weeks run from Sunday to Thursday.
+        next_day = wall.dt.ceil("D")
+        if (next_day.dt.dayofweek > 4).sum() * 4 < (day.dt.dayofweek > 4).sum():
+            day = next_day
+    return _in_range(day)
+
+
+def _written_day(text: pd.Series, day_first: bool | None) -> pd.Series:
+    words = _words(text)
+    days = _day_and_month(words, text, day_first)
+    for pattern, form, period in _SPELLINGS:
+        spelled = words.str.fullmatch(pattern).to_numpy()
+        if not spelled.any():
+            continue
+        if form:
+            found = _to_days(words[spelled], form)
+        else:
+            month = words[spelled].str[-1].astype(int) * 3
+            found = _to_days(words[spelled].str[:4] + " " + month.astype("str"), "%Y %m")
+        days[spelled] = found.dt.to_period(period).dt.end_time.dt.normalize().to_numpy()
+    return days
+
+
+def _words(text: pd.Series) -> pd.Series:
+    """Reduce a date to numbers and a month's first three letters, with spaces between."""
+    for pattern, replacement in [
+        (_WEEKDAY, ""),
+        (r"(\d)(?:ST|ND|RD|TH)\b", r"\1"),
+        (r"第?(?:1-)?([1-4])季度", r"Q\1"),
+        (r"^Q([1-4])\W*(\d{4})$", r"\2Q\1"),
+        (r"^(\d{4})M(\d\d?)$", r"\1 \2"),
+        (r"([A-Z]{3})[A-Z]*", r" \1 "),
+        (r"[-/.,_年月日份\s]+", " "),
+    ]:
+        text = text.str.replace(pattern, replacement, regex=True)
+    return text.str.strip()
+
+
+def _day_and_month(words: pd.Series, text: pd.Series, day_first: bool | None) -> pd.Series:
+    """Read dates such as 01/02/2024, in the one order that fits the whole column."""
+    long, short = (words.where(words.str.fullmatch(rf"\d\d? \d\d? \d{{{n}}}")) for n in (4, 2))
+    by_day, by_month = (
+        _to_days(long, f"{order} %Y").fillna(_to_days(short, f"{order} %y")) for order in ("%d %m", "%m %d")
+    )
+    if day_first is None and by_day.count() != by_month.count():
+        day_first = by_day.count() > by_month.count()
+    if day_first is None and not by_day.equals(by_month):
+        monthly = [days.dt.day.max() == 1 and days.dt.year.nunique() > 1 for days in (by_day, by_month)]
+        if not any(monthly):
+            raise DataError(
+                f"{first_place(text[(by_day != by_month) & by_day.notna()])}, and no date shows whether "
+                "the day or the month comes first. Set day_first = true or day_first = false."
+            )
+        day_first = monthly[0]
+    return by_day if day_first else by_month
+
+
+def _to_days(words: pd.Series, form: str) -> pd.Series:
+    days = _in_range(pd.to_datetime(words, format=form, errors="coerce"))
+    if "%y" in form:  # the latest century that does not put the day in the future
+        return days.mask(days > pd.Timestamp.now() + pd.Timedelta(days=1), days - pd.DateOffset(years=100))
+    return days
+
+
+def _in_range(days: pd.Series) -> pd.Series:
+    return days.where(days.dt.year.between(1700, 2200)).astype(_DAYS)

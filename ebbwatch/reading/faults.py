@@ -1,0 +1,247 @@
+"""The faults that daily bars show by themselves, with no study and no calendar. One `Rule` for each."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ebbwatch.findings import Severity
+from ebbwatch.reading.files import some
+from ebbwatch.reading.source import ACTIVITY, PRICES
+
+ACCEPT = "If the data are right, name the day in data.accept, with the reason."
+_CORRECT = f"Correct the file, or start the sample later. {ACCEPT}"
+_SPIKE = np.log(1.2)
+_INTRADAY_SPIKE = np.log(1.6)  # opens, highs and lows do swing that far back in a panic
+_LEAP = np.log(3)
+_STALE_BARS = 10
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What sound bars satisfy. `find` takes the bars and one of `columns`, and says by day what is wrong."""
+
+    name: str
+    holds: str
+    remedy: str
+    severity: Severity
+    find: Callable[[pd.DataFrame, str], pd.Series]
+    columns: tuple[str, ...] = ("close",)
+
+    def faults(self, bars: pd.DataFrame, among: Collection[str]) -> pd.Series:
+        """Return what is wrong on each faulty day, in those of the rule's columns that are `among`."""
+        found = [self.find(bars, column) for column in self.columns if column in among and column in bars]
+        return one_a_day(found)
+
+    def summary(self, faults: pd.Series) -> str:
+        """Name the first few faults in a sentence."""
+        places = [f"{day.date()} ({fault})" for day, fault in faults.items()]
+        return f"{self.holds} Not so: {some(places, 3)}."
+
+
+def one_a_day(found: list[pd.Series]) -> pd.Series:
+    """Join lists of faults, keeping the first fault of each day."""
+    faults = pd.concat([pd.Series([], pd.DatetimeIndex([]), dtype="str"), *found])
+    return faults[~faults.index.duplicated()].sort_index()
+
+
+def say(values: pd.Series, where: pd.Series | np.ndarray, template: str) -> pd.Series:
+    """Put the values of the faulty days into words."""
+    return values[np.asarray(where)].map(template.format).astype("str")
+
+
+def _out_of_order(bars: pd.DataFrame, column: str) -> pd.Series:
+    days = bars.index.to_series()
+    return say(days.shift(), days < days.shift(), "after {:%Y-%m-%d}")
+
+
+def _repeated_days(bars: pd.DataFrame, column: str) -> pd.Series:
+    return say(bars[column], bars.index.duplicated(), "a duplicate date, with close {:g}")
+
+
+def _not_daily(bars: pd.DataFrame, column: str) -> pd.Series:
+    gap = bars.index.to_series().diff().dt.days
+    return say(gap, gap.rolling(4).min() > 4, "{:.0f} days after the bar before")
+
+
+def _impossible_prices(bars: pd.DataFrame, column: str) -> pd.Series:
+    prices = bars[column]
+    found = [say(prices, prices.isna(), f"{column} is missing")]
+    found.append(say(prices, (prices <= 0) | np.isinf(prices), f"{column} is {{:g}}"))
+    if column == "high" and "low" in bars:
+        found.append(say(prices, prices < bars["low"], "high {:g} is below the low"))
+    return one_a_day(found)
+
+
+def _outside_range(bars: pd.DataFrame, column: str) -> pd.Series:
+    return say(bars[column], _is_outside(bars), "close {:g} is outside low and high")
+
+
+def _shifted_headers(bars: pd.DataFrame, column: str) -> pd.Series:
+    """An adjusted close leaves the day's range too, but only misplaced headers also turn it upside down."""
+    high, low = _range(bars)
+    scrambled = _is_outside(bars) & (high < low)
+    usual = scrambled.rolling(21, center=True, min_periods=5).mean() > 0.5
+    return say(bars[column], scrambled & usual, "high below low, and close {:g} outside them")
+
+
+def _spikes(bars: pd.DataFrame, column: str) -> pd.Series:
+    move = _moves(bars[column])
+    spike = _undone(move) > (_SPIKE if column == "close" else _INTRADAY_SPIKE)
+    leap = (move.abs() > _LEAP) & ~spike.shift(fill_value=False)
+    reversals = say(np.expm1(move), spike, f"{column} {{:+.0%}}, reversed the next day")
+    return one_a_day([reversals, say(np.exp(move), leap, f"{column} times {{:.3g}}")])
+
+
+def _large_moves(bars: pd.DataFrame, column: str) -> pd.Series:
+    move = _moves(bars[column])
+    usual = move.abs().rolling(41, center=True, min_periods=10).median()
+    change = np.expm1(move)
+    return one_a_day(
+        [
+            say(change, _undone(move) > np.maximum(10 * usual, 0.03), "{:+.1%}, reversed the next day"),
+            say(change, change.abs() > 0.1, "{:+.1%}"),
+        ]
+    )
+
+
+def _repeats(bars: pd.DataFrame, column: str) -> pd.Series:
+    prices = bars[bars.columns.intersection(PRICES)]
+    copied = (prices == prices.shift()).all(axis="columns") & (prices.nunique(axis="columns") > 1)
+    return say(bars[column], copied | (_run_so_far(bars[column]) >= 3), "a stale repeat of {:g}")
+
+
+def _frozen(bars: pd.DataFrame, column: str) -> pd.Series:
+    run = _run_so_far(bars[column])
+    return say(bars[column], run == _STALE_BARS, f"stale at {{:g}} for {_STALE_BARS} bars or more")
+
+
+def _idle_days(bars: pd.DataFrame, column: str) -> pd.Series:
+    idle = bars[column].fillna(0) == 0
+    return say(bars[column], idle & (~idle).cummax(), f"zero or missing {column}")
+
+
+def _unusable_activity(bars: pd.DataFrame, column: str) -> pd.Series:
+    values = bars[column]
+    idle = values.fillna(0) == 0
+    month = bars.index.to_period("M")
+    by_month = idle.groupby(month)
+    # A month that has only begun is not judged by its first few bars.
+    mostly_idle = (by_month.transform("mean") > 0.5) & (by_month.transform("sum") > 3)
+    return one_a_day(
+        [
+            say(values, values < 0, f"negative {column}, {{:g}}"),
+            say(values, np.isinf(values), f"infinite {column}"),
+            say(
+                values,
+                mostly_idle & ~month.duplicated(keep="last"),
+                f"zero or missing {column} for most of the month",
+            ),
+        ]
+    )
+
+
+def _unit_jumps(bars: pd.DataFrame, column: str) -> pd.Series:
+    """A change of unit is sudden and lasts. So can a real surge, but that lifts volume and turnover alike."""
+    step, shift = _level_shift(bars[column])
+    jump = (shift.abs() > np.log(7)) & (step / shift > 0.7)
+    for other in bars.columns.intersection(ACTIVITY).drop(column):
+        jump &= ~(_level_shift(bars[other])[1] / shift > 0.5) | (shift.abs() > np.log(50))
+    return say(np.exp(shift), jump, f"{column} jumps to {{:.3g}} times its level")
+
+
+def _level_shift(values: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Return the change in the logarithm from the bar before, and between the months either side."""
+    level = _logarithm(values)
+    before = level.rolling(20, min_periods=5).median().ffill().shift()
+    after = level[::-1].rolling(20, min_periods=3).median()[::-1]
+    return _moves(values), after - before
+
+
+def _range(bars: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    prices = bars.reindex(columns=["high", "low"])
+    prices = prices.where(prices > 0)
+    return prices["high"], prices["low"]
+
+
+def _is_outside(bars: pd.DataFrame) -> pd.Series:
+    high, low = _range(bars)
+    rounding = 1 + 1e-4
+    return (bars["close"] > np.maximum(high, low) * rounding) | (
+        bars["close"] * rounding < np.minimum(high, low)
+    )
+
+
+def _logarithm(values: pd.Series) -> pd.Series:
+    return np.log(values.where((values > 0) & np.isfinite(values)))
+
+
+def _moves(prices: pd.Series) -> pd.Series:
+    level = _logarithm(prices)
+    return level - level.ffill().shift()
+
+
+def _undone(move: pd.Series) -> pd.Series:
+    """Return the size of each move that the next bar takes back, to within a third."""
+    return move.abs().where((move + move.shift(-1)).abs() < move.abs() / 3, 0)
+
+
+def _run_so_far(values: pd.Series) -> pd.Series:
+    return values.groupby((values != values.shift()).cumsum().to_numpy()).cumcount() + 1
+
+
+RULES = (
+    Rule(
+        "days_in_order", "The bars run from oldest to newest.", "Sort them by date.", "error", _out_of_order
+    ),
+    Rule(
+        "days_unique",
+        "Each day has one bar.",
+        "Delete the wrong row, or name the day in data.accept to keep its last row.",
+        "error",
+        _repeated_days,
+    ),
+    Rule("bars_daily", "The bars are daily.", "Start the sample where they are.", "error", _not_daily),
+    Rule(
+        "prices_positive",
+        "Prices are present, positive and finite.",
+        "Correct the file, or name the day in data.accept to leave out a bar with no close.",
+        "error",
+        _impossible_prices,
+        PRICES,
+    ),
+    Rule(
+        "headers_match_prices",
+        "The headers match the prices under them.",
+        "The header seems shifted: say in data.columns which column holds the close, the high and the low.",
+        "error",
+        _shifted_headers,
+    ),
+    Rule(
+        "no_spikes", "No price spikes and reverses, or changes its unit.", _CORRECT, "error", _spikes, PRICES
+    ),
+    Rule("closes_move", "The close does not stand still for two weeks.", _CORRECT, "error", _frozen),
+    Rule(
+        "activity_usable",
+        "Volume and turnover are not negative, and cover most of each month.",
+        f"Use features that do not need the column, or start the sample later. {ACCEPT}",
+        "error",
+        _unusable_activity,
+        ACTIVITY,
+    ),
+    Rule(
+        "activity_keeps_unit",
+        "Volume and turnover keep their unit.",
+        f"Use features that do not need the column, or start the sample after the jump. {ACCEPT}",
+        "error",
+        _unit_jumps,
+        ACTIVITY,
+    ),
+    Rule(
+        "close_in_range", "Each close lies between its low and its high.", ACCEPT, "warning", _outside_range
+    ),
+    Rule("moves_ordinary", "Daily moves are of an ordinary size.", ACCEPT, "warning", _large_moves),
+    Rule("no_stale_repeats", "No bar repeats the one before.", ACCEPT, "warning", _repeats),
+    Rule("activity_positive", "Every bar has traded.", ACCEPT, "warning", _idle_days, ACTIVITY),
+)

@@ -1,0 +1,58 @@
+"""The settings that say where data are and how to read them."""
+
+from datetime import date
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints, field_validator, model_validator
+
+from ebbwatch.settings import Settings, unknown
+
+DecimalMark = Literal[".", ","]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+PRICES = ("open", "high", "low", "close")
+ACTIVITY = ("volume", "turnover")
+BAR_COLUMNS = PRICES + ACTIVITY
+
+
+class FileSettings(Settings):
+    """One table in one file.
+
+    `key` is an HDF5 key or an Excel sheet. `columns` maps our name for a column to the file's header.
+    `day_first` and `decimal` are needed only where the file itself does not settle 01/02/2024 or 1,234.
+    """
+
+    path: Text
+    key: str | None = None
+    symbol: str | None = None
+    columns: dict[str, str] = Field(default_factory=dict)
+    day_first: bool | None = None
+    decimal: DecimalMark | None = None
+
+
+class DataSettings(FileSettings):
+    """A study's daily bars, where new ones come from, and the faulty days that the user accepts, with why."""
+
+    calendar: str | None = None
+    url: str | None = Field(default=None, repr=False)
+    provider: Literal["akshare", "yfinance"] | None = None
+    accept: dict[date, Text] = Field(default_factory=dict)
+
+    @field_validator("columns")
+    @classmethod
+    def _name_bar_columns(cls, columns: dict[str, str]) -> dict[str, str]:
+        known = ["date", "symbol", *BAR_COLUMNS]
+        for name in columns:
+            if name not in known:
+                raise ValueError(unknown("column", name, known))
+        return columns
+
+    @model_validator(mode="after")
+    def _have_one_source(self) -> Self:
+        if self.url and self.provider:
+            raise ValueError("set url or provider, not both.")
+        if self.url and not self.url.lower().startswith(("http://", "https://")):
+            raise ValueError("url must start with http:// or https://.")
+        if self.provider and not self.symbol:
+            raise ValueError(f"provider needs symbol, the index's code at {self.provider}.")
+        return self

@@ -1,0 +1,113 @@
+"""Any file as one table under its own headers. The format is told from the first bytes, not the name."""
+
+import csv
+import pickle
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+from python_calamine import CalamineError
+
+from ebbwatch.errors import DataError
+from ebbwatch.reading.excel import read_workbook
+from ebbwatch.reading.files import naming, require_file, some
+from ebbwatch.reading.hdf import read_hdf
+from ebbwatch.reading.headers import candidates, find_header
+from ebbwatch.reading.layout import name_columns
+from ebbwatch.reading.source import FileSettings
+from ebbwatch.reading.text import read_text
+
+# What the formats' libraries raise on bytes that are not what they should be.
+_DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    LookupError,
+    csv.Error,
+    pickle.UnpicklingError,
+    zipfile.BadZipFile,
+    pa.ArrowException,
+    CalamineError,
+)
+
+
+def read_table(path: Path, settings: FileSettings) -> pd.DataFrame:
+    """Return the file's rows, or those of `settings.symbol`, indexed by their line or row in the file.
+
+    Cells of text files and workbooks stay text, so a code keeps its leading zeros; `parse_days` and
+    `parse_numbers` take either text or typed columns. Footers and blank rows are still there: `date_rows`
+    drops them.
+    """
+    with naming(path):
+        try:
+            require_file(path)
+            table = _flatten(_read(path, settings))
+        except PermissionError as error:
+            raise DataError(
+                "the file is locked, or permission to read it is denied. Close it in other programs."
+            ) from error
+        except _DAMAGE as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise DataError(f"the file is damaged or cut short ({cause}). Export it again.") from error
+        return _rows_of_symbol(table, settings) if settings.symbol else table
+
+
+def symbols_in(table: pd.DataFrame, settings: FileSettings) -> pd.Series | None:
+    """Return the column that says which symbol a row is about, if there is one."""
+    if "symbol" in settings.columns:
+        return table[find_header(table.columns, "symbol", settings.columns)]
+    found = candidates(table.columns.difference(list(settings.columns.values()), sort=False), "symbol")
+    return table[found[0]] if found else None
+
+
+def _read(path: Path, settings: FileSettings) -> pd.DataFrame:
+    with path.open("rb") as file:
+        signature = file.read(4)
+    match signature:
+        case b"\x89HDF":
+            return read_hdf(path, settings.key, settings.symbol)
+        case b"PAR1":
+            return pd.read_parquet(path)
+        case b"PK\x03\x04" | b"\xd0\xcf\x11\xe0":
+            return read_workbook(path, settings.key, settings.columns.values())
+    return read_text(path, settings.columns.values())
+
+
+def _flatten(table: pd.DataFrame) -> pd.DataFrame:
+    """Move a stored index, and yfinance's second level of headers, into ordinary columns."""
+    numbered = table.index.name in ("line", "row")
+    if table.columns.nlevels > 1:
+        if numbered:
+            table = table.set_index(table.iloc[:, 0].rename("Date"), append=True).iloc[:, 1:]
+        level = 0 if table.columns.names[0] == "Ticker" else -1
+        table = table.stack(level).rename_axis(index=[*table.index.names, "Ticker"])
+    if not numbered:
+        unnamed = table.index.names == [None]
+        if unnamed and (isinstance(table.index, pd.RangeIndex) or candidates(map(str, table), "date")):
+            table = table.reset_index(drop=True)
+        else:
+            names = [name or f"index {level}" for level, name in enumerate(table.index.names, 1)]
+            table = table.drop(columns=names, errors="ignore").reset_index(names=names)
+        table.index = (table.index + 1).rename("row")
+    elif table.index.nlevels > 1:
+        table = table.reset_index(["Date", "Ticker"])
+    return table.set_axis(name_columns(table.columns), axis="columns")
+
+
+def _rows_of_symbol(table: pd.DataFrame, settings: FileSettings) -> pd.DataFrame:
+    symbols = symbols_in(table, settings)
+    if symbols is None:
+        return table
+    known = symbols.dropna().unique()
+    wanted = [symbol for symbol in known if _bare(symbol) == _bare(settings.symbol)]
+    if not wanted:
+        raise DataError(f"no row has the symbol {settings.symbol!r}. Set symbol to one of: {some(known)}.")
+    rows = table[symbols.isin(wanted)]
+    rows.attrs["open_ended"] = table.attrs.get("open_ended") and rows.index[-1] == table.index[-1]
+    return rows
+
+
+def _bare(symbol: object) -> str:
+    """Spreadsheets put quotes round a code to keep its leading zeros, or else lose them."""
+    return str(symbol).strip(" \t'=\"").lstrip("0").casefold()
