@@ -2,28 +2,25 @@
 
 import io
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
+from scipy.special import expit, softmax
 
-from ebbwatch.models import layers
-from ebbwatch.models.kinds import ModelSettings, Target
+from ebbwatch.models import trees
+from ebbwatch.models.fold import Learned
+from ebbwatch.models.kinds import GradientBoosting, ModelSettings, Target
+from ebbwatch.models.layers import Layers
 from ebbwatch.models.scaling import Layout
 
-
-@dataclass(frozen=True)
-class Learned:
-    """What a learner hands back. `curves` has rows of step, training loss and holdout loss."""
-
-    weights: dict[str, np.ndarray]
-    curves: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
-    notes: list[str] = field(default_factory=list)
+# Rows predicted at a time, which bounds the memory that a large ensemble needs.
+_BLOCK = 1024
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fitted:
     """One fold's model, with the scaler that was fitted on the same rows."""
 
@@ -37,9 +34,14 @@ class Fitted:
 
     def members(self, rows: pd.DataFrame) -> np.ndarray:
         """Members by rows: the event's probability, the expected class number, or the value."""
-        x = (rows[self.layout.columns].to_numpy(float) - self.shift) / self.scale
-        outputs = layers.evaluate(self.settings, self.learned.weights, x)
-        return outputs[:, 0] if self.target == "value" else self.classes @ layers.probabilities(outputs)
+        return (
+            self._outputs(rows)[:, 0] if self.target == "value" else self.classes @ self.probabilities(rows)
+        )
+
+    def probabilities(self, rows: pd.DataFrame) -> np.ndarray:
+        """Members by classes by rows."""
+        outputs = self._outputs(rows)
+        return softmax(outputs, axis=1) if len(self.classes) > 2 else expit(np.hstack([-outputs, outputs]))
 
     def predict(self, rows: pd.DataFrame) -> np.ndarray:
         """The members' mean for each row."""
@@ -86,10 +88,14 @@ class Fitted:
         arrays = dict(np.load(io.BytesIO(data), allow_pickle=False))
         header = json.loads(arrays.pop("header").item())
         shift, scale, classes, curves = map(arrays.pop, ("shift", "scale", "classes", "curves"))
-        settings = _SETTINGS.validate_python(header["settings"])
+        settings: ModelSettings = TypeAdapter(ModelSettings).validate_python(header["settings"])
         layout = TypeAdapter(Layout).validate_python(header["layout"])
         learned = Learned(arrays, curves, header["notes"])
         return cls(settings, header["target"], layout, shift, scale, classes, learned)
 
-
-_SETTINGS: TypeAdapter[ModelSettings] = TypeAdapter(ModelSettings)
+    def _outputs(self, rows: pd.DataFrame) -> np.ndarray:
+        x = (np.ascontiguousarray(rows[self.layout.columns], float) - self.shift) / self.scale
+        blocks, weights = np.split(x, range(_BLOCK, len(x), _BLOCK)), self.learned.weights
+        if isinstance(self.settings, GradientBoosting):
+            return np.hstack([trees.evaluate(weights, block) for block in blocks])[None]
+        return np.dstack(list(map(Layers(self.settings, weights, len(self.layout.channels)), blocks)))

@@ -12,9 +12,10 @@ from ebbwatch.settings import Settings
 Target = Literal["event", "classes", "value"]
 Activation = Literal["sigmoid", "tanh", "relu", "linear"]
 Optimiser = Literal["sgd", "momentum", "adam", "edbd"]
-ValueLoss = Literal["mse", "mae", "mape", "msle"]
+Loss = Literal["cross_entropy", "mse", "mae", "mape", "msle"]
 
 Count = Annotated[int, Field(ge=1, lt=2**31, strict=True)]
+Width = Annotated[Count, Field(le=1024)]
 Seed = Annotated[int, Field(ge=0, lt=2**31, strict=True)]
 Positive = Annotated[float, Field(gt=0, strict=True)]
 NonNegative = Annotated[float, Field(ge=0, strict=True)]
@@ -36,7 +37,7 @@ class Mlp(_WithoutWindow):
 
     targets = ("event", "classes")
     kind: Literal["mlp"] = "mlp"
-    hidden: tuple[Count, ...] = (50, 50)
+    hidden: tuple[Width, ...] = (50, 50)
     activation: Activation = "relu"
     learning_rate: Positive = 0.001
     l2: NonNegative = 0.0001
@@ -60,11 +61,11 @@ class Ols(_WithoutWindow):
 
 
 class Perceptron(_WithoutWindow):
-    """Rosenblatt's rule, keeping the epoch with the fewest training errors."""
+    """Rosenblatt's rule, keeping the iterate with the fewest training errors."""
 
     targets = ("event",)
     kind: Literal["perceptron"] = "perceptron"
-    epochs: Count = 100
+    updates: Count = 1000
     seed: Seed = 42
 
 
@@ -100,7 +101,7 @@ class Ensemble(_Kind):
     """The controls of every kind that the network engine trains."""
 
     members: Annotated[Count, Field(le=1000)] = 30
-    hidden: tuple[Count, ...] | Literal["auto"] = (8,)
+    hidden: tuple[Width, ...] | Literal["auto"] = (8,)
     activation: Activation = "tanh"
     optimiser: Optimiser = "adam"
     learning_rate: Positive = 0.01
@@ -108,16 +109,29 @@ class Ensemble(_Kind):
     l2: NonNegative = 1.0
     dropout: Share = 0.0
     batch_size: Count = 512
-    epochs: Count = 200
+    epochs: Count | None = 400
     updates: Count | None = None
+    check_every: Annotated[Count, Field(le=1000)] | None = None
     tolerance: NonNegative = 0.0
-    early_stopping: bool = True
+    early_stopping: bool = False
     holdout: Annotated[Share, Field(gt=0)] = 0.2
-    patience: Count = 20
-    loss: ValueLoss | None = None
+    patience: Count = 5
+    loss: Loss | None = None
     derivative_offset: NonNegative = 0.0
     edbd: Edbd = Edbd()
     seed: Seed = 42
+
+    @model_validator(mode="before")
+    @classmethod
+    def _replace_the_default_length(cls, table: Any) -> Any:
+        lengths = {"epochs": None, "updates": None}
+        return lengths | table if isinstance(table, dict) and any(map(table.get, lengths)) else table
+
+    @model_validator(mode="after")
+    def _have_one_length(self) -> Self:
+        if (self.epochs is None) == (self.updates is None):
+            raise ValueError("give the length of training once, as either `epochs` or `updates`.")
+        return self
 
     def widths(self, inputs: int, outputs: int) -> tuple[int, ...]:
         """The hidden layers' widths. "auto" is one layer, halfway between the inputs and the outputs."""
@@ -131,15 +145,16 @@ class Network(Ensemble, _WithoutWindow):
 
 
 class _Thesis(Ensemble, _WithoutWindow):
-    hidden: tuple[Count, ...] | Literal["auto"] = "auto"
+    hidden: tuple[Width, ...] | Literal["auto"] = "auto"
     optimiser: Optimiser = "edbd"
     learning_rate: Positive = 0.3
     momentum: Share = 0.4
     l2: NonNegative = 0.0
     batch_size: Count = 30
+    epochs: Count | None = None
     updates: Count | None = 10_000
+    check_every: Annotated[Count, Field(le=1000)] | None = 200
     tolerance: NonNegative = 0.001
-    early_stopping: bool = False
     derivative_offset: NonNegative = 0.1
 
 
@@ -165,7 +180,7 @@ class Cnn(_Windowed):
     """Convolutions, each followed by max pooling, over the latest daily bars."""
 
     kind: Literal["cnn"] = "cnn"
-    filters: Annotated[tuple[Count, ...], Field(min_length=1)] = (8,)
+    filters: Annotated[tuple[Width, ...], Field(min_length=1)] = (8,)
     kernel: Count = 3
     pool: Count = 2
 
@@ -191,7 +206,7 @@ class Recurrent(_Windowed):
     """A GRU or an LSTM that reads the latest daily bars, oldest first."""
 
     kind: Literal["gru", "lstm"]
-    units: Count = 8
+    units: Width = 8
 
 
 ModelSettings = Annotated[
