@@ -24,10 +24,10 @@ class Axis:
 
     def place(self, values: ArrayLike) -> np.ndarray:
         """From 0 at the low end to 1 at the high end."""
-        at, low, high = (
-            np.log(value) if self.log else np.asarray(value) for value in (values, self.low, self.high)
-        )
-        return (at - low) / (high - low)
+        if self.log:
+            return np.log(np.divide(values, self.low)) / np.log(self.high / self.low)
+        at = np.asarray(values, dtype=np.asarray(self.low).dtype)
+        return (at - self.low) / (self.high - self.low)
 
     @classmethod
     def linear(cls, label: str, values: ArrayLike, spec: str = ",g") -> Self:

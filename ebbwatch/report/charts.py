@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,16 +36,19 @@ class Dots:
 
 
 @dataclass(frozen=True)
-class Spans:
-    """Shaded stretches of the x axis."""
+class Span:
+    """A shaded stretch of the x axis."""
 
     name: str
-    starts: ArrayLike
-    ends: ArrayLike
+    start: Any
+    end: Any
     colour: str
 
 
-def chart(title: str, x: Axis, y: Axis, marks: Sequence[Line | Dots | Spans], *, wide: bool = False) -> str:
+Mark = Line | Dots | Span
+
+
+def chart(title: str, x: Axis, y: Axis, marks: Sequence[Mark], *, wide: bool = False) -> str:
     """Draw the marks in order, the last on top. `title` is for readers who cannot see the picture."""
 
     def points(mark: Line | Dots, *more: ArrayLike) -> list[list[float]]:

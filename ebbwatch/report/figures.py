@@ -1,11 +1,13 @@
 """The figures of an index study, as SVG text for the report and for the Dagster UI."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from ebbwatch.report.axes import Axis
-from ebbwatch.report.charts import BLUE, GREY, INK, RED, Dots, Line, Spans, chart
+from ebbwatch.report.charts import BLUE, GREY, INK, RED, Dots, Line, Mark, Span, chart
 from ebbwatch.scoring import calibration
 
 PART_COLOURS = {"train": "#c3cbd3", "validation": "#e9b949", "test": "#6fa8dc"}
@@ -65,18 +67,19 @@ def reliability(predictions: pd.DataFrame) -> str:
     )
 
 
-def price(close: pd.Series, parts: dict[str, tuple[pd.Timestamp, pd.Timestamp]], alerts: pd.Index) -> str:
-    """The closes, over the first to the last decision day of each part, with a dot at each alert."""
-    line = _thinned(close)
-    spans = [
-        Spans(name.capitalize(), [start.to_datetime64()], [end.to_datetime64()], PART_COLOURS[name])
-        for name, (start, end) in parts.items()
+def price(close: pd.Series, split: dict[str, dict[str, Any]], alerts: pd.DatetimeIndex) -> str:
+    """The closes, shaded by the decision months of each part of the split, with a dot at each alert."""
+    line, alerts = _thinned(close), alerts[(alerts >= close.index[0]) & (alerts <= close.index[-1])]
+    marks: list[Mark] = [
+        Span(name.capitalize(), days[0], days[-1], colour)
+        for name, colour in PART_COLOURS.items()
+        if name in split and len(days := close.loc[split[name]["start"] : split[name]["end"]].index)
     ]
-    dots = [Dots("Alert", alerts, close.asof(alerts), RED)] if len(alerts) else []
-    marks = [*spans, Line("", line.index, line, INK), *dots]
-    return chart(
-        "Price, splits and alerts", Axis.dates(close.index), Axis.prices("Close", close), marks, wide=True
-    )
+    marks.append(Line("", line.index, line, INK))
+    if len(alerts):
+        marks.append(Dots("Alert", alerts, close.asof(alerts), RED))
+    x, y = Axis.dates(close.index), Axis.prices("Close", close)
+    return chart("Price, splits and alerts", x, y, marks, wide=True)
 
 
 def growth(curves: pd.DataFrame) -> str:
@@ -94,7 +97,7 @@ def probabilities(months: pd.DataFrame, threshold: float) -> str:
     marks = (
         Line(
             "Threshold",
-            [days.min().to_datetime64(), days.max().to_datetime64()],
+            days.iloc[[0, -1]],
             [min(threshold, 1)] * 2,
             GREY,
             dashed=True,

@@ -6,7 +6,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from ebbwatch.scoring.wording import counted
+from ebbwatch.scoring import wording
 
 
 def shown(value: Any, spec: str = ".2f") -> str:
@@ -24,7 +24,8 @@ _ENVIRONMENT = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_ENVIRONMENT.filters |= {"shown": shown, "counted": counted}
+_ENVIRONMENT.filters |= {"shown": shown, "counted": wording.counted}
+_ENVIRONMENT.globals["wording"] = wording
 
 
 def render(template: str, /, **values: Any) -> Markup:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+VERDICTS = {"skill": "Evidence of skill", "no_evidence": "No evidence of skill"}
 RULES = {
     "always_alert": "always alerting",
     "never_alert": "never alerting",
@@ -11,25 +12,51 @@ RULES = {
     "last_outcome": "repeating the last known outcome",
     "logistic": "logistic regression",
 }
+FLATTERED = "Flattered: the choices of model and threshold were made on these months."
+BACKFILLED = "Backfilled: issued after the 10th of their month, so they prove less than live forecasts."
+
+
+def question(kind: str, level: float, horizon: int) -> str:
+    """A label in words. Volatility is turbulence, not downside: a wild month can end higher."""
+    size, period = f"{100 * level:g}%", "next month" if horizon == 1 else f"over the next {horizon} months"
+    return {
+        "return": f"Will the index {f'return less than {size}' if level else 'fall'} {period}?",
+        "drawdown": f"Will the index fall more than {size} from a peak {period}?",
+        "volatility": f"Will there be turbulence {period}: annualised volatility above {size}, up or down?",
+    }[kind]
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def threshold_words(threshold: float) -> str:
+    return (
+        "0% (always alert)"
+        if threshold <= 0
+        else "over 100% (never alert)"
+        if threshold > 1
+        else f"{threshold:.1%}"
+    )
+
+
 def verdict_sentence(scores: Mapping[str, Any]) -> str:
-    """Whether the probabilities rank months better than chance."""
+    """Whether the probabilities rank months better than chance, and on what evidence."""
+    return f"{VERDICTS[scores['verdict']]}: {evidence_sentence(scores)}"
+
+
+def evidence_sentence(scores: Mapping[str, Any]) -> str:
     months = counted(scores["rows"], "month")
     if scores["auc"] is None:
-        had = "every one" if scores["events"] else "none"
-        return f"No evidence of skill: of {months} scored, {had} had the event, so there is nothing to rank."
+        had = "all" if scores["events"] else "none"
+        return f"{months} scored and {had} had the event, so there is nothing to rank."
     low, high = scores["auc_interval"]
     measured = f"AUC {scores['auc']:.2f} (95% interval {low:.2f} to {high:.2f}; chance is 0.50) over {months}"
     if scores["verdict"] == "skill":
-        return f"Evidence of skill: {measured}."
+        return f"{measured}."
     if (detectable := scores["detectable_auc"]) >= 1:
-        return f"No evidence of skill: {measured}, too few to show any."
-    return f"No evidence of skill: {measured}, enough to find a true AUC of {detectable:.2f} or more."
+        return f"{measured}, too few to show any skill."
+    return f"{measured}, enough to find only a true AUC of {detectable:.2f} or more."
 
 
 def alert_sentence(scores: Mapping[str, Any]) -> str:
