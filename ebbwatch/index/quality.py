@@ -70,7 +70,7 @@ def unused_faults(inspection: Inspection) -> pd.Series:
 
 def _off_calendar(calendar: str | None, bars: pd.DataFrame, column: str) -> pd.Series:
     days = bars.index.to_series()
-    weekend = days.dt.dayofweek > 4
+    weekend = days.dt.day_of_week > 4
     if calendar is None or bars.empty:
         gap = days.diff().dt.days
         holes = say(gap, gap > 14, "missing sessions: {:.0f} days after the bar before")

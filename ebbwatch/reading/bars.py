@@ -113,7 +113,7 @@ def _close_by_symbol(headers: pd.Index, settings: DataSettings) -> str:
         return str(settings.symbol)
     wide = len(headers) > 1 and not any(candidates(headers, name) for name in BAR_COLUMNS)
     raise DataError(
-        f"there is no close column among: {some(headers)}. "
+        f"there is no close column among: {some(headers) or 'no other columns'}. "
         + ("If this is a wide table, with one price column for each symbol, set symbol to one. " * wide)
         + 'To name the column, set columns = { close = "HEADER" }.'
     )
@@ -129,8 +129,14 @@ def _doubts_about_layout(table: pd.DataFrame, columns: dict[str, str], days: pd.
     doubts = []
     if not (days.is_monotonic_increasing or days.is_monotonic_decreasing):
         doubts.append("The rows are not in order of date, and were sorted.")
-    if table.attrs.get("open_ended") and columns["close"] == table.columns[-1]:
+    if table.attrs.get("ends_in") == columns["close"]:
         doubts.append("No line break follows the file's last close: check that it has all its digits.")
+    adjusted = [header for header in table if plain(header) == "adjclose" and header != columns["close"]]
+    if adjusted and not table[adjusted[0]].equals(table[columns["close"]]):
+        doubts.append(
+            f"The close is read from {columns['close']!r}, and {adjusted[0]!r} differs from it. "
+            f'To use that, set columns = {{ close = "{adjusted[0]}" }}.'
+        )
     return doubts
 
 

@@ -1,7 +1,7 @@
 """Dates as people write them, as days at the exchange."""
 
 import pandas as pd
-from pandas.api.types import is_datetime64_any_dtype
+from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
 from ebbwatch.errors import DataError
 from ebbwatch.reading.cells import first_place, tidy
@@ -11,23 +11,23 @@ _STAMP = (
     r"(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?(?: ?[A-Z]{3,4})?)?$"
 )
 _WEEKDAY = r"\b(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*|\(?(?:星期|周).\)?|,[一二三四五六日]$"
-# Each spelling, after `_words`, with its format and the period that it names.
-_SPELLINGS = [
-    (r"\d{4} \d\d? \d\d?", "%Y %m %d", "D"),
-    (r"\d{8}", "%Y%m%d", "D"),
-    (r"[A-Z]{3} \d\d? \d{4}", "%b %d %Y", "D"),
-    (r"[A-Z]{3} \d\d? \d\d", "%b %d %y", "D"),
-    (r"\d\d? [A-Z]{3} \d{4}", "%d %b %Y", "D"),
-    (r"\d\d? [A-Z]{3} \d\d", "%d %b %y", "D"),
-    (r"\d{4} [A-Z]{3} \d\d?", "%Y %b %d", "D"),
-    (r"\d{4} \d\d?", "%Y %m", "M"),
-    (r"(?:19|20)\d{4}", "%Y%m", "M"),
-    (r"\d\d? \d{4}", "%m %Y", "M"),
-    (r"[A-Z]{3} \d{4}", "%b %Y", "M"),
-    (r"\d{4} [A-Z]{3}", "%Y %b", "M"),
-    (r"\d{4} ?Q ?[1-4]", None, "Q"),
-    (r"(?:19|20)\d\d", "%Y", "Y"),
-]
+# Spellings as `_words` leaves them, with their formats.
+_DAY_SPELLINGS = {
+    r"\d{4} \d\d? \d\d?": "%Y %m %d",
+    r"\d{8}": "%Y%m%d",
+    r"[A-Z]{3} \d\d? \d{4}": "%b %d %Y",
+    r"[A-Z]{3} \d\d? \d\d": "%b %d %y",
+    r"\d\d? [A-Z]{3} \d{4}": "%d %b %Y",
+    r"\d\d? [A-Z]{3} \d\d": "%d %b %y",
+    r"\d{4} [A-Z]{3} \d\d?": "%Y %b %d",
+}
+_MONTH_SPELLINGS = {
+    r"\d{4} \d\d?": "%Y %m",
+    r"(?:19|20)\d{4}": "%Y%m",
+    r"\d\d? \d{4}": "%m %Y",
+    r"[A-Z]{3} \d{4}": "%b %Y",
+    r"\d{4} [A-Z]{3}": "%Y %b",
+}
 _DAYS = "datetime64[ns]"
 
 
@@ -41,22 +41,23 @@ def parse_days(cells: pd.Series, day_first: bool | None = None, zone: str | None
     if is_datetime64_any_dtype(cells):
         wall = cells.dt.tz_localize(None)
         return _exchange_day(wall, wall - cells.dt.tz_convert(None) if cells.dt.tz else None, zone)
+    if is_numeric_dtype(cells):  # Excel and Unix count days from different years, and a number does not say
+        cells = cells.mask(cells.between(10_000, 99_999))
     codes, _ = pd.factorize(cells, use_na_sentinel=False)
     distinct = cells[~pd.Index(codes).duplicated()]
-    days = _parse(
-        tidy(distinct).str.upper().str.replace(r"^(\d{5,})\.0+$", r"\1", regex=True), day_first, zone
-    )
+    text = tidy(distinct).str.upper().str.replace(r"^(\d{4,})\.0+$", r"\1", regex=True)
+    days = _parse(text, day_first, zone)
     return days.iloc[codes].set_axis(cells.index).rename(cells.name)
 
 
 def _parse(text: pd.Series, day_first: bool | None, zone: str | None) -> pd.Series:
     # Year first, with or without the time of day: 20240131, 202401311500, 20240131000000.
     compact = r"^((?:19|20)\d\d[01]\d[0-3]\d)(?:[0-2]\d[0-5]\d(?:\d\d|\d{5})?|T\d{6})$"
-    if text.str.match(compact).sum() * 2 > text.count():
+    if _mostly(text, compact):
         text = text.str.replace(compact, r"\1", regex=True)
-    elif text.str.fullmatch(r"-?\d{9,19}").sum() * 2 > text.count():
+    elif _mostly(text, r"-?\d{9,19}"):
         return _from_unix_time(pd.to_numeric(text, errors="coerce"), zone)
-    elif text.str.fullmatch(r"\d{5}(?:\.\d+)?").sum() * 2 > text.count():
+    elif _mostly(text, r"\d{5}(?:\.\d+)?"):
         serial = pd.to_numeric(text, errors="coerce").where(lambda days: days.between(1, 80_000))
         return pd.to_datetime(serial // 1, unit="D", origin="1899-12-30").astype(_DAYS)
     if not text.str.contains(":").any():
@@ -68,6 +69,10 @@ def _parse(text: pd.Series, day_first: bool | None, zone: str | None) -> pd.Seri
     offset = parts["zone"].str.extract(r"([-+])(\d\d):?(\d\d)?")
     east = _minutes(offset[1], offset[2]) * offset[0].map({"-": -1}).fillna(1)
     return _exchange_day(day + _minutes(parts["hour"], parts["minute"]), east, zone)
+
+
+def _mostly(text: pd.Series, pattern: str) -> bool:
+    return bool(text.str.fullmatch(pattern).sum() * 2 > text.count())
 
 
 def _minutes(hours: pd.Series, minutes: pd.Series) -> pd.Series:
@@ -91,25 +96,31 @@ def _exchange_day(wall: pd.Series, east: pd.Series | None, zone: str | None) -> 
     elif east is not None and not east.any():
         # An eastern midnight in UTC falls on the evening before, so its weeks run from Sunday to Thursday.
         next_day = wall.dt.ceil("D")
-        if (next_day.dt.dayofweek > 4).sum() * 4 < (day.dt.dayofweek > 4).sum():
+        if (next_day.dt.day_of_week > 4).sum() * 4 < (day.dt.day_of_week > 4).sum():
             day = next_day
     return _in_range(day)
 
 
 def _written_day(text: pd.Series, day_first: bool | None) -> pd.Series:
     words = _words(text)
-    days = _day_and_month(words, text, day_first)
-    for pattern, form, period in _SPELLINGS:
-        spelled = words.str.fullmatch(pattern).to_numpy()
-        if not spelled.any():
-            continue
-        if form:
-            found = _to_days(words[spelled], form)
-        else:
-            month = words[spelled].str[-1].astype(int) * 3
-            found = _to_days(words[spelled].str[:4] + " " + month.astype("str"), "%Y %m")
-        days[spelled] = found.dt.to_period(period).dt.end_time.dt.normalize().to_numpy()
-    return days
+    days = pd.Series(pd.NaT, text.index, _DAYS)
+    if (numeric := words.str.fullmatch(r"\d\d? \d\d? \d\d(?:\d\d)?").to_numpy()).any():
+        days[numeric] = _day_and_month(words[numeric], text[numeric], day_first).to_numpy()
+    for pattern, form in _DAY_SPELLINGS.items():
+        if (spelled := words.str.fullmatch(pattern).to_numpy()).any():
+            days[spelled] = _to_days(words[spelled], form).to_numpy()
+    # Among days, "2024-01" is a damaged day rather than a month.
+    return days if days.count() * 2 > text.count() else days.fillna(_period_ends(words))
+
+
+def _period_ends(words: pd.Series) -> pd.Series:
+    for quarter in range(1, 5):
+        words = words.str.replace(rf"^(\d{{4}}) ?Q ?{quarter}$", rf"\1 {3 * quarter}", regex=True)
+    words = words.str.replace(r"^((?:19|20)\d\d)$", r"\1 12", regex=True)
+    months = pd.Series(pd.NaT, words.index, _DAYS)
+    for pattern, form in _MONTH_SPELLINGS.items():
+        months = months.fillna(_to_days(words.where(words.str.fullmatch(pattern)), form))
+    return months + pd.offsets.MonthEnd(0)
 
 
 def _words(text: pd.Series) -> pd.Series:
@@ -129,11 +140,10 @@ def _words(text: pd.Series) -> pd.Series:
 
 def _day_and_month(words: pd.Series, text: pd.Series, day_first: bool | None) -> pd.Series:
     """Read dates such as 01/02/2024, in the one order that fits the whole column."""
-    long, short = (words.where(words.str.fullmatch(rf"\d\d? \d\d? \d{{{n}}}")) for n in (4, 2))
     by_day, by_month = (
-        _to_days(long, f"{order} %Y").fillna(_to_days(short, f"{order} %y")) for order in ("%d %m", "%m %d")
+        _to_days(words, f"{order} %Y").fillna(_to_days(words, f"{order} %y")) for order in ("%d %m", "%m %d")
     )
-    if day_first is None and by_day.count() != by_month.count():
+    if day_first is None and by_day.count() != by_month.count():  # the other order's dates then do not parse
         day_first = by_day.count() > by_month.count()
     if day_first is None and not by_day.equals(by_month):
         monthly = [days.dt.day.max() == 1 and days.dt.year.nunique() > 1 for days in (by_day, by_month)]

@@ -119,7 +119,7 @@ def _text(cells: np.ndarray) -> Any:
 
 def _column(values: np.ndarray, kind: str | None = None, zone: Any = None) -> Any:
     if values.dtype.kind == "S":
-        coded = pa.array(values).dictionary_encode()
+        coded = pa.table({"text": values})["text"].dictionary_encode().combine_chunks()
         distinct = [cell.decode(errors="replace") for cell in coded.dictionary.to_pylist()]
         return pd.array(distinct, dtype="str").take(coded.indices.to_numpy())
     if kind == "date":

@@ -49,7 +49,7 @@ def date_rows(
         raise DataError(
             f"{first_place(undated[dates][lost])}, which is not a date. Correct or delete the row."
         )
-    if table.attrs.get("open_ended") and values == table.columns[-1] and dated.iloc[-1]:
+    if table.attrs.get("ends_in") == values and dated.iloc[-1]:
         _refuse_cut_value(table[values][dated])
     return table[dated], days[dated]
 

@@ -5,6 +5,7 @@ import pickle
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError
@@ -42,7 +43,7 @@ def read_table(path: Path, settings: FileSettings) -> pd.DataFrame:
     with naming(path):
         try:
             require_file(path)
-            table = _flatten(_read(path, settings))
+            table = _number_rows(_stack_tickers(_read(path, settings)))
         except PermissionError as error:
             raise DataError(
                 "the file is locked, or permission to read it is denied. Close it in other programs."
@@ -50,6 +51,7 @@ def read_table(path: Path, settings: FileSettings) -> pd.DataFrame:
         except _DAMAGE as error:
             cause = str(error).strip().partition("\n")[0]
             raise DataError(f"the file is damaged or cut short ({cause}). Export it again.") from error
+        table = table.set_axis(name_columns(table.columns), axis="columns")
         return _rows_of_symbol(table, settings) if settings.symbol else table
 
 
@@ -74,37 +76,43 @@ def _read(path: Path, settings: FileSettings) -> pd.DataFrame:
     return read_text(path, settings.columns.values())
 
 
-def _flatten(table: pd.DataFrame) -> pd.DataFrame:
-    """Move a stored index, and yfinance's second level of headers, into ordinary columns."""
-    numbered = table.index.name in ("line", "row")
-    if table.columns.nlevels > 1:
-        if numbered:
-            table = table.set_index(table.iloc[:, 0].rename("Date"), append=True).iloc[:, 1:]
-        level = 0 if table.columns.names[0] == "Ticker" else -1
-        table = table.stack(level).rename_axis(index=[*table.index.names, "Ticker"])
-    if not numbered:
-        unnamed = table.index.names == [None]
-        if unnamed and (isinstance(table.index, pd.RangeIndex) or candidates(map(str, table), "date")):
-            table = table.reset_index(drop=True)
-        else:
-            names = [name or f"index {level}" for level, name in enumerate(table.index.names, 1)]
-            table = table.drop(columns=names, errors="ignore").reset_index(names=names)
-        table.index = (table.index + 1).rename("row")
-    elif table.index.nlevels > 1:
-        table = table.reset_index(["Date", "Ticker"])
-    return table.set_axis(name_columns(table.columns), axis="columns")
+def _stack_tickers(table: pd.DataFrame) -> pd.DataFrame:
+    """yfinance gives each ticker a set of columns, under two levels of headers. Give each its rows."""
+    if table.columns.nlevels == 1:
+        return table
+    if table.columns[0] == tuple(table.columns.names):  # saved as text, with the dates in the first column
+        dates, table = table.iloc[:, 0], table.iloc[:, 1:]
+    else:
+        dates, table = table.index, table.set_axis(pd.RangeIndex(1, len(table) + 1, name="row"))
+    tickers = 0 if table.columns.names[0] == "Ticker" else 1
+    stacked = table.set_index(pd.Index(dates), append=True).stack(tickers)
+    return stacked.rename_axis([table.index.name, "Date", "Ticker"]).reset_index(["Date", "Ticker"])
+
+
+def _number_rows(table: pd.DataFrame) -> pd.DataFrame:
+    """Move an index that HDF5 or Parquet stored into the columns, unless it only counts the rows."""
+    if table.index.name in ("line", "row"):
+        return table
+    counts = table.index.names == [None] and (
+        isinstance(table.index, pd.RangeIndex) or candidates(map(str, table), "date")
+    )
+    if not counts:
+        names = [name or f"index {level}" for level, name in enumerate(table.index.names, 1)]
+        table = table.drop(columns=names, errors="ignore").reset_index(names=names)
+    return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="row"))
 
 
 def _rows_of_symbol(table: pd.DataFrame, settings: FileSettings) -> pd.DataFrame:
     symbols = symbols_in(table, settings)
     if symbols is None:
         return table
-    known = symbols.dropna().unique()
-    wanted = [symbol for symbol in known if _bare(symbol) == _bare(settings.symbol)]
+    codes, known = pd.factorize(symbols)
+    wanted = [code for code, symbol in enumerate(known) if _bare(symbol) == _bare(settings.symbol)]
     if not wanted:
         raise DataError(f"no row has the symbol {settings.symbol!r}. Set symbol to one of: {some(known)}.")
-    rows = table[symbols.isin(wanted)]
-    rows.attrs["open_ended"] = table.attrs.get("open_ended") and rows.index[-1] == table.index[-1]
+    rows = table[np.isin(codes, wanted)]
+    if rows.index[-1] != table.index[-1]:
+        rows.attrs.pop("ends_in", None)
     return rows
 
 

@@ -1,8 +1,10 @@
 """Delimited text, read as text: what a cell means is settled later, for its whole column."""
 
+import codecs
 import csv
 import os
 from collections.abc import Collection
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -15,29 +17,36 @@ from ebbwatch.errors import DataError
 from ebbwatch.reading.layout import HEAD_ROWS, count_values, find_layout
 
 _ENCODINGS = ["utf_8", "gb18030", "utf_16", "cp1252"]
-_DELIMITERS = ",;\t| "
 
 
 def read_text(path: Path, named: Collection[str]) -> pd.DataFrame:
-    """Return the cells by line number. `attrs["open_ended"]` says that no line break ends the last line."""
+    """Return the cells by line number.
+
+    Where no line break ends the file, `attrs["ends_in"]` is the header of its last cell, which may be cut.
+    """
     encoding = _encoding(path)
     with path.open(encoding=encoding) as file:
         head = [line.lstrip("\ufeff") for line in islice(file, HEAD_ROWS)]
-    if head and head[0].lstrip().lower().startswith(("<!doctype", "<html", "<?xml", "{", "[{")):
+    if "".join(head).lstrip().lower().startswith(("<!doctype", "<html", "<table", "<?xml", "{", "[{")):
         raise DataError("this is a web page, XML or JSON, not a table. Save the data as CSV or Excel.")
-    delimiter = max(_DELIMITERS, key=lambda d: sum(count_values(_split(line, d)) for line in head))
+    delimiter = _delimiter(head)
     headers, skipped = find_layout([_split(line, delimiter) for line in head], named)
-    cells, uneven = _read_body(path, encoding, delimiter, skipped, len(headers))
-    open_ended = _is_open_ended(path)
+    width = len(headers)
+    cells, uneven = _read_body(path, encoding, delimiter, skipped, width)
     if uneven:
-        _refuse_shifted(uneven, len(headers))
-        last = skipped + len(cells) + len(uneven)
-        if open_ended and last in uneven and count_values(uneven[last]):
-            _refuse_cut(last, uneven[last], len(uneven.get(last - 1, headers)))
-        padded = {line: (row + [""] * len(headers))[: len(headers)] for line, row in uneven.items()}
+        _refuse_shifted(uneven, width)
+        padded = {line: (row + [""] * width)[:width] for line, row in uneven.items()}
         cells = pd.concat([cells, pd.DataFrame.from_dict(padded, orient="index", dtype="str")]).sort_index()
     cells = cells.set_axis(headers, axis="columns").rename_axis("line")
-    cells.attrs["open_ended"] = open_ended
+    if _is_open_ended(path) and len(cells):
+        line = cells.index[-1]
+        last, before = uneven.get(line, headers), uneven.get(line - 1, headers)
+        if line in uneven and count_values(last) and len(last) < len(before):
+            raise DataError(
+                f"the file is cut short in line {line}, which has {len(last)} of {len(before)} cells. "
+                "Wait until it is written, or export it again."
+            )
+        cells.attrs["ends_in"] = headers.get_level_values(0)[min(len(last), width) - 1]
     return cells
 
 
@@ -45,7 +54,14 @@ def _encoding(path: Path) -> str:
     match = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS).best()
     if match is None:
         raise DataError("this is not text, Excel, HDF5 or Parquet, or it is damaged. Save the data as CSV.")
-    return match.encoding
+    return codecs.lookup(match.encoding).name
+
+
+def _delimiter(head: list[str]) -> str:
+    """Choose the delimiter that leaves the most whole values. Spaces divide only where nothing else does."""
+    lines = [line for line in head if line.strip()]
+    common = [mark for mark in ",;\t|" if 3 * sum(mark in line for line in lines) >= len(lines)]
+    return max(common or " ", key=lambda mark: sum(count_values(_split(line, mark)) for line in lines))
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -63,18 +79,14 @@ def _read_body(
         return "skip"
 
     names = [str(position) for position in range(width)]
-    table = arrow_csv.read_csv(
-        path,
-        # Arrow numbers the lines only when it reads on one thread.
-        arrow_csv.ReadOptions(column_names=names, skip_rows=skipped, encoding=encoding, use_threads=False),
-        arrow_csv.ParseOptions(
-            delimiter=delimiter,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=keep_apart,
-        ),
-        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-    )
+    reading = partial(arrow_csv.ReadOptions, column_names=names, skip_rows=skipped, encoding=encoding)
+    parsing = partial(arrow_csv.ParseOptions, delimiter=delimiter, ignore_empty_lines=False)
+    as_text = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()))
+    try:
+        table = arrow_csv.read_csv(path, reading(), parsing(), as_text)
+    except pa.ArrowInvalid:  # Arrow can say which lines are uneven only on one thread
+        patiently = parsing(newlines_in_values=True, invalid_row_handler=keep_apart)
+        table = arrow_csv.read_csv(path, reading(use_threads=False), patiently, as_text)
     lines = pd.RangeIndex(len(table) + len(uneven)) + skipped + 1
     return table.to_pandas().set_axis(lines.difference(list(uneven))).rename(columns=int), uneven
 
@@ -92,11 +104,3 @@ def _refuse_shifted(uneven: dict[int, list[str]], width: int) -> None:
                 f"line {line} has {len(row)} cells under {width} headers, so its columns cannot be told "
                 "apart. Put quotes round values that contain the delimiter."
             )
-
-
-def _refuse_cut(line: int, row: list[str], expected: int) -> None:
-    if len(row) < expected:
-        raise DataError(
-            f"the file is cut short in line {line}, which has {len(row)} of {expected} cells. "
-            "Wait until it is written, or export it again."
-        )
