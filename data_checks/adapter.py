@@ -5,22 +5,28 @@ month, a feature), and holds fixed expectations about that frame.
 """
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import great_expectations as gx
 import great_expectations.expectations as gxe
 import pandas as pd
-from great_expectations.core import ExpectationSuiteValidationResult, ExpectationValidationResult
+from great_expectations.core import ExpectationValidationResult
+from great_expectations.core.batch_definition import BatchDefinition
 from great_expectations.data_context.types.base import (
     DataContextConfig,
     InMemoryStoreBackendDefaults,
     ProgressBarsConfig,
 )
 
-from ebbwatch.findings import Finding, Severity
+from data_checks import data_docs
+from ebbwatch.findings import Checked, Finding, Severity
 
 _NAMED = 5
+# The index of evidence that is about a study as a whole, whose details are full sentences.
+WHOLE = pd.Index(["the study"])
 # A context is global state: validations in two threads give each other's results.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -40,12 +46,12 @@ class Check:
     detail: str | None = None
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """What a suite found, and Great Expectations' own result for Data Docs."""
-
-    findings: list[Finding]
-    result: ExpectationSuiteValidationResult
+def flag(
+    name: str, holds: str, remedy: str, severity: Severity = "error", detail: str | None = None
+) -> Check:
+    """A check that the evidence's column of the same name is true in every row."""
+    expectation = gxe.ExpectColumnValuesToBeInSet(column=name, value_set=[True])
+    return Check(name, holds, expectation, remedy, severity, detail)
 
 
 @dataclass(frozen=True)
@@ -61,39 +67,67 @@ class Suite:
     evidence: Callable[..., pd.DataFrame]
     checks: Sequence[Check]
 
-    def run(self, *inputs: object) -> Verdict:
+    def run(self, *inputs: object) -> Checked:
         """Build the evidence from `inputs` and validate it."""
         evidence = self.evidence(*inputs)
-        with _ONE_AT_A_TIME:
-            result = self._validate(evidence.reset_index(drop=True))
-        by_name = {each.expectation_config.meta["check"]: each for each in result.results}  # type: ignore[union-attr]
-        return Verdict([_finding(check, by_name[check.name], evidence) for check in self.checks], result)
-
-    def _validate(self, evidence: pd.DataFrame) -> ExpectationSuiteValidationResult:
-        context = gx.get_context(
-            mode="ephemeral",
-            project_config=DataContextConfig(
-                store_backend_defaults=InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
-                progress_bars=ProgressBarsConfig(globally=False),
-                analytics_enabled=False,
-            ),
-        )
-        asset = context.data_sources.add_pandas("ebbwatch").add_dataframe_asset(self.name)
-        batch = asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": evidence})
         expectations = [
             check.expectation.copy(update={"meta": {"check": check.name}, "description": check.holds})
             for check in self.checks
         ]
-        return batch.validate(
-            gx.ExpectationSuite(self.name, expectations=expectations),
-            result_format={"result_format": "COMPLETE", "partial_unexpected_count": _NAMED},
-        )
+        with _ONE_AT_A_TIME:
+            result = (
+                _batches()
+                .get_batch({"dataframe": evidence.reset_index(drop=True)})
+                .validate(
+                    gx.ExpectationSuite(self.name, expectations=expectations),
+                    result_format={"result_format": "COMPLETE", "partial_unexpected_count": _NAMED},
+                )
+            )
+        by_name = {each.expectation_config.meta["check"]: each for each in result.results}  # type: ignore[union-attr]
+        findings = [_finding(check, by_name[check.name], evidence) for check in self.checks]
+        for finding in findings:
+            by_name[finding.name].success = finding.passed
+        return Checked(findings, data_docs.section(self.name, result, findings))
+
+
+def watchlist(name: str, watched: Mapping[str, tuple[str, str]]) -> Suite:
+    """A suite of warnings about a study as a whole. `watched` gives each one's expectation and remedy.
+
+    Its input says for each warning what is wrong, if anything.
+    """
+
+    def evidence(concerns: Mapping[str, str | None]) -> pd.DataFrame:
+        details = {f"{check}_detail": concern or "" for check, concern in concerns.items()}
+        return pd.DataFrame({check: not concern for check, concern in concerns.items()} | details, WHOLE)
+
+    return Suite(
+        name,
+        evidence,
+        [flag(check, *words, "warning", f"{check}_detail") for check, words in watched.items()],
+    )
+
+
+@cache
+def _batches() -> BatchDefinition[Any]:
+    context = gx.get_context(
+        mode="ephemeral",
+        project_config=DataContextConfig(
+            store_backend_defaults=InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
+            progress_bars=ProgressBarsConfig(globally=False),
+            analytics_enabled=False,
+        ),
+    )
+    asset = context.data_sources.add_pandas("ebbwatch").add_dataframe_asset("evidence")
+    return asset.add_batch_definition_whole_dataframe("all")
 
 
 def _finding(check: Check, result: ExpectationValidationResult, evidence: pd.DataFrame) -> Finding:
     fault = _fault(check, result, evidence)
-    message = f"{check.holds} Not so: {fault}. {check.remedy}" if fault else check.holds
-    return Finding(check.name, not fault, check.severity, message)
+    if not fault:
+        return Finding(check.name, True, check.severity, check.holds)
+    expected = f"Expected: {check.holds[0].lower()}{check.holds[1:]} Found: {fault}."
+    said = f"{fault.rstrip('.')}." if evidence.index.equals(WHOLE) else expected
+    return Finding(check.name, False, check.severity, f"{said} {check.remedy}".strip())
 
 
 def _fault(check: Check, result: ExpectationValidationResult, evidence: pd.DataFrame) -> str:
@@ -109,8 +143,14 @@ def _fault(check: Check, result: ExpectationValidationResult, evidence: pd.DataF
     if not failing.any():
         return "" if result.success else f"found {result.result.get('observed_value', result.exception_info)}"
     rows = evidence[failing]
-    places = rows.index[:_NAMED].astype(str)
+    if evidence.index.equals(WHOLE):
+        return str(rows[check.detail].iloc[0])
+    places = rows.index[:_NAMED].map(_place)
     if check.detail:
         places = [f"{place} ({detail})" for place, detail in zip(places, rows[check.detail], strict=False)]
     more = f" and {len(rows) - _NAMED} more" if len(rows) > _NAMED else ""
     return ", ".join(places) + more
+
+
+def _place(label: object) -> str:
+    return f"{label:%Y-%m-%d}" if isinstance(label, pd.Timestamp) else str(label)

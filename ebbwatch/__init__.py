@@ -1,0 +1,1 @@
+"""The library behind the pipeline. From a notebook, start with `ebbwatch.results.load`."""

@@ -1,6 +1,6 @@
 """The outcome of a check, in a form that needs no checking library to read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Severity = Literal["error", "warning"]
@@ -18,3 +18,18 @@ class Finding:
     @property
     def blocks(self) -> bool:
         return not self.passed and self.severity == "error"
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The findings of one or more suites, and their part of the Data Docs page."""
+
+    findings: list[Finding] = field(default_factory=list)
+    docs: str = ""
+
+    def __add__(self, other: "Checked") -> "Checked":
+        return Checked(self.findings + other.findings, self.docs + other.docs)
+
+    @property
+    def blocks(self) -> bool:
+        return any(finding.blocks for finding in self.findings)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from filelock import FileLock
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from ebbwatch.errors import StudyError
 from ebbwatch.settings import Settings, explain, read_toml, unknown
@@ -22,8 +22,13 @@ STUDY_NAME = re.compile(r"[A-Za-z0-9_]+")
 class Cluster(Settings):
     """The servers in `cluster.toml`: PostgreSQL for the records and Dagster, Redis for the workers."""
 
-    database: str
-    broker: str
+    database: str = Field(pattern="^postgresql://")
+    broker: str = Field(pattern="^rediss?://")
+
+    @property
+    def database_url(self) -> str:
+        """With the driver that dagster-postgres installs."""
+        return self.database.replace("postgresql", "postgresql+psycopg2", 1)
 
 
 @dataclass(frozen=True)
@@ -103,6 +108,11 @@ class Project:
         if not path.is_file():
             raise StudyError(f"{self.studies}: {unknown('study', name, self.names())}")
         return path
+
+    def relative(self, path: Path) -> str:
+        """A path as a study file should hold it: from the project folder if it is inside, else absolute."""
+        whole = Path(os.path.abspath(path))  # noqa: PTH100 (a link must stay a link: it may be repointed)
+        return (whole.relative_to(self.root) if whole.is_relative_to(self.root) else whole).as_posix()
 
     def lock(self, name: str) -> FileLock:
         """A lock among processes, which dies with the process that holds it."""

@@ -144,3 +144,10 @@ def outline(table: pd.DataFrame, parts: pd.Series) -> dict[str, dict[str, Any]]:
 def development(table: pd.DataFrame, parts: pd.Series) -> pd.DataFrame:
     """The rows whose labels are known by the end of validation: all that may be seen before the test."""
     return table[table["known"] <= table.loc[parts == "validation", "known"].max()]
+
+
+def one_table(features: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
+    """The rows that have every feature, in time order. `known` and `y` are null until the label is known."""
+    columns = feature_columns(features)
+    table = features.dropna(subset=columns).merge(labels[KEYS], on=["entity", "decided"], how="left")
+    return table[KEYS + columns].sort_values(["decided", "entity"], ignore_index=True)

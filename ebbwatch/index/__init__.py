@@ -1,0 +1,1 @@
+"""The index study: months, features, labels and the look-ahead audit."""

@@ -1,0 +1,101 @@
+"""From daily bars to one value a month for each feature."""
+
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ebbwatch.errors import StudyError
+from ebbwatch.index import own_features
+from ebbwatch.index.indicators import indicator
+from ebbwatch.index.settings import IndexStudy
+from ebbwatch.reading.source import BAR_COLUMNS
+from ebbwatch.study import Study
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A function from daily bars to values by date. A month's value is the last one dated in it."""
+
+    name: str
+    compute: Callable[[pd.DataFrame], Any]
+
+    def by_month(self, bars: pd.DataFrame) -> pd.DataFrame:
+        """The value in each month that has one, a column for each that the feature gives."""
+        columns, months, values = self._dated(bars)
+        last = pd.DataFrame(values, columns=columns).groupby(months).last()
+        return last.set_axis(pd.DatetimeIndex(last.index).to_period("M"))
+
+    def latest(self, bars: pd.DataFrame) -> dict[str, float]:
+        """The values in the bars' last month alone, at a fraction of the cost of `by_month`."""
+        columns, months, values = self._dated(bars)
+        rows = values[months == np.datetime64(bars.index[-1], "M")]
+        return {
+            column: present[-1]
+            for column, own in zip(columns, rows.T, strict=True)
+            if (present := own[~np.isnan(own)]).size
+        }
+
+    def _dated(self, bars: pd.DataFrame) -> tuple[list[str], np.ndarray, np.ndarray]:
+        result = self._call(bars)
+        index = result.index.to_timestamp() if isinstance(result.index, pd.PeriodIndex) else result.index
+        if not isinstance(index, pd.DatetimeIndex):
+            raise StudyError(
+                f"The feature {self.name} must return its values indexed by date, as the bars are."
+            )
+        try:
+            values = result.to_numpy(dtype=float, na_value=np.nan)
+        except (TypeError, ValueError):
+            raise StudyError(f"The feature {self.name} must return numbers.") from None
+        if isinstance(result, pd.Series):
+            columns, values = [self.name], values[:, None]
+        else:
+            columns = [f"{self.name}.{column}" if ":" in self.name else column for column in result]
+        days = (index.tz_localize(None) if index.tz else index).to_numpy()
+        order = slice(None) if index.is_monotonic_increasing else np.argsort(days, kind="stable")
+        return columns, days[order].astype("datetime64[M]"), values[order]
+
+    def _call(self, bars: pd.DataFrame) -> pd.Series | pd.DataFrame:
+        try:
+            # A shallow copy is enough: pandas copies on write.
+            result = self.compute(bars.copy(deep=False))
+        except Exception as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            place = f"{frames[1].filename}, line {frames[1].lineno}" if len(frames) > 1 else "its call"
+            raise StudyError(
+                f"The feature {self.name} fails at {place}: {error!r}\n"
+                f"It was given the bars up to {bars.index[-1]:%Y-%m-%d}, with the columns {', '.join(bars)}."
+            ) from None
+        if not isinstance(result, pd.Series | pd.DataFrame):
+            raise StudyError(f"The feature {self.name} must return a Series, not {type(result).__name__}.")
+        return result
+
+
+@contextmanager
+def features_of(study: Study[IndexStudy]) -> Iterator[list[Feature]]:
+    """The study's features: built in, the user's own, and other series taken as they are."""
+    settings = study.settings
+    with own_features.imported(settings.features.own, study.project.studies) as functions:
+        functions |= {name: itemgetter(name) for name in settings.series}
+        functions |= {name: indicator(name).compute for name in settings.built_in_features}
+        yield [Feature(name, functions[name]) for name in settings.all_features]
+
+
+def columns_used(study: Study[IndexStudy], present: pd.Index) -> frozenset[str]:
+    """The bar columns whose faults would reach a result."""
+    needed = [indicator(name).needs for name in study.settings.built_in_features]
+    named = own_features.words_in(study.code) & set(BAR_COLUMNS) & set(present)
+    return frozenset({"close"}.union(named, *needed))
+
+
+def make_features(features: list[Feature], bars: pd.DataFrame, month_ends: pd.DatetimeIndex) -> pd.DataFrame:
+    """`entity`, `decided` and every feature, for each month end."""
+    months = month_ends.to_period("M")
+    values = pd.concat([feature.by_month(bars).reindex(months) for feature in features], axis=1)
+    keys = pd.DataFrame({"entity": "index", "decided": month_ends})
+    return keys.join(values.loc[:, ~values.columns.duplicated()].reset_index(drop=True))

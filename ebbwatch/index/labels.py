@@ -1,0 +1,35 @@
+"""Labels: whether the months after a decision went badly."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from ebbwatch.index.settings import Label
+
+_SESSIONS_A_YEAR = 252
+
+# Each takes the daily closes from the decision day to the day the label is known, both included.
+_EVENTS: dict[str, Callable[[np.ndarray, float], bool]] = {
+    "return": lambda closes, level: closes[-1] / closes[0] - 1 < level,
+    "drawdown": lambda closes, level: (1 - closes / np.maximum.accumulate(closes)).max() > level,
+    "volatility": lambda closes, level: (
+        np.std(closes[1:] / closes[:-1] - 1, ddof=1) * np.sqrt(_SESSIONS_A_YEAR) > level
+    ),
+}
+
+
+def outcomes(closes: pd.Series, decided: pd.Series, known: pd.Series, label: Label) -> np.ndarray:
+    """1.0 where the event happened between each pair of days, else 0.0."""
+    values, event = closes.to_numpy(), _EVENTS[label.kind]
+    starts, stops = closes.index.searchsorted(decided), closes.index.searchsorted(known, side="right")
+    return np.array(
+        [event(values[i:j], label.level) for i, j in zip(starts, stops, strict=True)], dtype=float
+    )
+
+
+def make_labels(closes: pd.Series, month_ends: pd.DatetimeIndex, label: Label) -> pd.DataFrame:
+    """`entity`, `decided`, `known` and `y` for each month whose outcome is complete, and for no other."""
+    days = pd.DataFrame({"decided": month_ends[: -label.horizon], "known": month_ends[label.horizon :]})
+    days.insert(0, "entity", "index")
+    return days.assign(y=outcomes(closes, days["decided"], days["known"], label))

@@ -1,0 +1,55 @@
+"""Messages to the user's webhook: one for each event, kept in the records until it is delivered."""
+
+import os
+
+import requests
+import sqlalchemy as sa
+
+from ebbwatch.files import digest
+from ebbwatch.project import Project
+from ebbwatch.records import schema
+from ebbwatch.records.database import add, reading, rows, writing
+
+URL_VARIABLE = "EBBWATCH_WEBHOOK_URL"
+_TIMEOUT_SECONDS = 10
+
+
+def announce(
+    project: Project, study: str, event: str, occasion: object, text: str, **details: object
+) -> None:
+    """Queue a message, unless no webhook is set or this `event` was announced on this `occasion`."""
+    if not os.environ.get(URL_VARIABLE):
+        return
+    key = digest([study, event, occasion])[:16]
+    with writing(project) as records:
+        if not rows(records, schema.messages, key=key):
+            body = {"id": key, "study": study, "event": event, "text": text, **details}
+            add(records, schema.messages, key=key, body=body)
+
+
+def deliver(project: Project) -> str | None:
+    """Send what is queued, oldest first. If any of it has to wait for the next call, say why."""
+    if not (url := os.environ.get(URL_VARIABLE)):
+        return None
+    waiting = schema.messages.select().where(
+        schema.messages.c.id.not_in(sa.select(schema.deliveries.c.message))
+    )
+    with project.lock("webhook"):
+        with reading(project) as records:
+            messages = records.execute(waiting.order_by(schema.messages.c.id)).all()
+        for message in messages:
+            if fault := _post(url, message.body):
+                return f"The webhook {fault}. The message is kept, and will be sent again."
+            with writing(project) as records:
+                add(records, schema.deliveries, message=message.id)
+    return None
+
+
+def _post(url: str, body: object) -> str | None:
+    # The URL is a secret, and the text of a request's exception contains it.
+    try:
+        # A redirect would turn the POST into a GET, and lose the message.
+        response = requests.post(url, json=body, timeout=_TIMEOUT_SECONDS, allow_redirects=False)
+    except (requests.RequestException, ValueError) as error:
+        return f"could not be reached ({type(error).__name__})"
+    return None if 200 <= response.status_code < 300 else f"answered with status {response.status_code}"

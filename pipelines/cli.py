@@ -1,0 +1,240 @@
+"""The command line. Heavy imports are inside the commands, so that `--help` and `status` are quick."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from rich.console import Console
+from rich.text import Text
+
+from ebbwatch.errors import EbbwatchError, StudyError
+from ebbwatch.project import Project
+
+app = typer.Typer(
+    help="Monthly downside warnings for a stock index, and how far they deserve to be believed.",
+    epilog="Exit status: 0 done, 1 bad data or a failed check, 2 bad usage or study file, 3 the gate refused.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Studies = Annotated[
+    list[str] | None, typer.Argument(help="Names of studies. None means all.", metavar="[STUDY]...")
+]
+Folder = Annotated[
+    Path | None,
+    typer.Option(
+        "--project", metavar="DIR", help="The project folder. Default: EBBWATCH_PROJECT, or this one."
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+Key = Annotated[str | None, typer.Option(help="The HDF5 key or Excel sheet, if the file has several.")]
+Symbol = Annotated[str | None, typer.Option(help="The symbol, if the file has several.")]
+Calendar = Annotated[str | None, typer.Option(help="The exchange's calendar, such as XSHG or XNYS.")]
+Reason = Annotated[
+    str | None,
+    typer.Option(metavar="REASON", help="Use spent or sealed months anyway. The records keep the reason."),
+]
+
+
+class Answers:
+    """Prints what a command has to say, and keeps the gravest exit status."""
+
+    def __init__(self, as_json: bool) -> None:
+        self.as_json, self.exit_status = as_json, 0
+        self._console = Console(soft_wrap=True, highlight=False)
+
+    def give(self, answer: dict[str, Any], lines: Iterable[Any]) -> None:
+        if self.as_json:
+            print(json.dumps(answer, allow_nan=False), flush=True)
+        else:
+            self._console.print(*lines, "", sep="\n")
+
+    def fail(self, error: str, exit_status: int) -> None:
+        print(error, file=sys.stderr)
+        self.exit_status = max(self.exit_status, exit_status)
+
+    @contextmanager
+    def about(self, **subject: str) -> Iterator[None]:
+        """Answer an expected failure in the block with its message, and go on."""
+        try:
+            yield
+        except (EbbwatchError, OSError) as error:
+            exit_status = getattr(error, "exit_status", 1)
+            self.fail(str(error), exit_status)
+            if self.as_json and subject:
+                self.give(subject | {"error": str(error), "exit_status": exit_status}, [])
+
+
+@contextmanager
+def _answering(as_json: bool) -> Iterator[Answers]:
+    answers = Answers(as_json)
+    with answers.about():
+        yield answers
+    raise typer.Exit(answers.exit_status)
+
+
+@app.command()
+def init(
+    name: Annotated[str, typer.Argument(help="Letters, digits and underscores.")],
+    data: Annotated[
+        Path, typer.Option(metavar="FILE", help="Daily bars; or, with --prices, firms' statements.")
+    ],
+    key: Key = None,
+    symbol: Symbol = None,
+    calendar: Calendar = None,
+    label: Annotated[
+        Literal["return", "drawdown", "volatility"], typer.Option(help="What to warn of.")
+    ] = "return",
+    prices: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Firms' prices, for a firm study.")
+    ] = None,
+    project: Folder = None,
+    as_json: Json = False,
+) -> None:
+    """Write a commented study file that suits a data file."""
+    from ebbwatch.index.draft import draft_study
+
+    with _answering(as_json) as answers, answers.about(study=name):
+        folder = Project.at(project)
+        path = folder.study_file(name)
+        if path.exists():
+            raise StudyError(f"{path} exists already. Choose another name, or edit that file.")
+        stored = folder.relative(data)
+        text = draft_study(data, stored_path=stored, key=key, symbol=symbol, calendar=calendar, label=label)
+        folder.studies.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+        answers.give({"study": name, "path": str(path)}, [Text(f"Wrote {path}. Next: ebbwatch run {name}")])
+
+
+@app.command()
+def inspect(
+    file: Path,
+    key: Key = None,
+    symbol: Symbol = None,
+    calendar: Calendar = None,
+    project: Folder = None,
+    as_json: Json = False,
+) -> None:
+    """Show how a file is read: the columns chosen, the span, and the rows set aside."""
+    from ebbwatch.reading.bars import describe, read_bars
+    from ebbwatch.reading.source import DataSettings
+    from pipelines import display
+
+    with _answering(as_json) as answers, answers.about(file=str(file)):
+        path = file if file.exists() else Project.at(project).root / file
+        settings = DataSettings(path=str(path), key=key, symbol=symbol, calendar=calendar)
+        answers.give(*display.inspected(describe(read_bars(path, settings))))
+
+
+@app.command()
+def check(studies: Studies = None, project: Folder = None, as_json: Json = False) -> None:
+    """Run the data-quality and leakage checks. This fits nothing and spends no month."""
+    from pipelines import display
+    from pipelines.outcome import outcomes
+
+    with _answering(as_json) as answers:
+        for outcome in outcomes(*_chosen(project, studies), "check", None):
+            answers.give(*display.checked(outcome))
+            if outcome.error:
+                answers.fail(outcome.error, outcome.exit_status)
+
+
+@app.command()
+def run(
+    studies: Studies = None,
+    open_test: Annotated[bool, typer.Option("--open-test", help="Score the test. This works once.")] = False,
+    reuse_test: Reason = None,
+    project: Folder = None,
+    as_json: Json = False,
+) -> None:
+    """Fit the models and choose on validation. The test stays sealed unless you open it."""
+    from pipelines import display
+
+    _run_job("open_test" if open_test else "run", display.ran, studies, reuse_test, project, as_json)
+
+
+@app.command()
+def refresh(
+    studies: Studies = None, reuse_test: Reason = None, project: Folder = None, as_json: Json = False
+) -> None:
+    """Read new data, issue the forecasts that are due, and score past ones."""
+    from pipelines import display
+
+    _run_job("refresh", display.refreshed, studies, reuse_test, project, as_json)
+
+
+@app.command()
+def status(
+    studies: Studies = None,
+    tested: Annotated[
+        bool, typer.Option("--tested", help="Print the study file and code as tested.")
+    ] = False,
+    project: Folder = None,
+    as_json: Json = False,
+) -> None:
+    """Show each study's stage, verdict, latest forecast, spent months and warnings."""
+    from ebbwatch.records.openings import as_tested
+    from ebbwatch.results import Results
+    from ebbwatch.status import status as status_of
+    from ebbwatch.study import Study
+    from pipelines import display
+
+    with _answering(as_json) as answers:
+        folder, names = _chosen(project, studies)
+        for name in names:
+            with answers.about(study=name):
+                if tested:
+                    files = as_tested(folder, name)
+                    lines = [Text(f"# {path}\n{text}") for path, text in files.items()]
+                    answers.give({"study": name, "files": files}, lines)
+                else:
+                    results = Results(Study.load(folder, name))
+                    answers.give(*display.standing(status_of(results), results))
+
+
+@app.command()
+def ui(
+    project: Folder = None,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 3000,
+) -> None:
+    """Start the Dagster UI, with the monthly schedule and the sensors."""
+    from pipelines.ui import serve
+
+    with _answering(False) as answers:
+        answers.exit_status = serve(Project.find(project, ui=True), port)
+
+
+def _chosen(folder: Path | None, studies: list[str] | None) -> tuple[Project, list[str]]:
+    project = Project.find(folder, studies or ())
+    if not (names := list(dict.fromkeys(studies or project.names()))):
+        raise StudyError(
+            f"{project.studies} holds no study. Start one with `ebbwatch init NAME --data FILE`."
+        )
+    return project, names
+
+
+def _run_job(
+    job: str,
+    present: Callable[..., Any],
+    studies: list[str] | None,
+    reason: str | None,
+    folder: Path | None,
+    as_json: bool,
+) -> None:
+    from ebbwatch.results import Results
+    from ebbwatch.study import Study
+    from pipelines.outcome import outcomes
+
+    with _answering(as_json) as answers:
+        if reason is not None and not reason.strip():
+            raise StudyError("--reuse-test needs a reason, which is shown beside the result.")
+        project, names = _chosen(folder, studies)
+        for outcome in outcomes(project, names, job, reason):
+            with answers.about(study=outcome.study):
+                outcome.raise_any_error()
+                answers.give(*present(outcome, Results(Study.load(project, outcome.study))))

@@ -1,0 +1,35 @@
+"""A project's Dagster home: one instance for the command line and the UI."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ebbwatch.files import replacing
+from ebbwatch.project import Project
+
+# The folder that holds our packages. As Dagster's working directory, it keeps a user's own `assets` out.
+PACKAGES = Path(__file__).parents[1]
+
+_SETTINGS: dict[str, Any] = {
+    "telemetry": {"enabled": False},
+    "nux": {"enabled": False},
+    # The default queue adds seconds to a launch, and fills up with runs that were killed.
+    "run_coordinator": {"module": "dagster.core.run_coordinator", "class": "DefaultRunCoordinator"},
+    "compute_logs": {
+        "module": "dagster.core.storage.noop_compute_log_manager",
+        "class": "NoOpComputeLogManager",
+    },
+    "retention": {"sensor": {"purge_after_days": 7}, "schedule": {"purge_after_days": 400}},
+}
+
+
+def prepare_home(project: Project) -> Path:
+    """Write the instance's settings and the workspace, and return their folder."""
+    home, cluster = project.cache / "dagster", project.cluster
+    storage = {"storage": {"postgres": {"postgres_url": cluster.database_url}}} if cluster else {}
+    location = {"module_name": "pipelines.definitions", "location_name": "ebbwatch"}
+    workspace = {"load_from": [{"python_module": location | {"working_directory": str(PACKAGES)}}]}
+    for name, settings in (("dagster.yaml", _SETTINGS | storage), ("workspace.yaml", workspace)):
+        with replacing(home / name) as draft:
+            draft.write_text(json.dumps(settings, indent=2), encoding="utf-8")
+    return home
