@@ -1,6 +1,5 @@
 """Train an ensemble for each fold, a group of members to a core."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -19,9 +18,7 @@ from ebbwatch.models.fold import Fold, Learned
 from ebbwatch.models.kinds import Ensemble
 from ebbwatch.models.plan import lay_out
 
-# The arrays are too small to share among cores. Each call into JAX runs on the thread that made it, which
-# also keeps sums in one order on any number of cores. JAX reads both settings when it first computes.
-os.environ.setdefault("PJRT_NPROC", "1")
+# Otherwise JAX runs the calls of all threads one after another. It reads this when it first computes.
 jax.config.update("jax_cpu_enable_async_dispatch", False)
 
 # Unless the settings say otherwise there is a check every epoch, but within these numbers of updates.

@@ -9,6 +9,10 @@ from ebbwatch.models.kinds import Loss
 # Where a prediction's logarithm is taken, it is held this far above minus one.
 _LOG_FLOOR = 1e-4
 
+# JAX's own derivative needs the logarithm, which an update can do without.
+_softplus = jax.custom_jvp(lambda z: jax.nn.softplus(z))
+_softplus.defjvps(lambda change, _, z: change * (0.5 + 0.5 * jnp.tanh(0.5 * z)))
+
 
 def row_losses(
     loss: Loss, outputs: jax.Array, y: jax.Array, centre: jax.Array, scale: jax.Array
@@ -19,7 +23,7 @@ def row_losses(
     output = outputs[0]
     match loss:
         case "cross_entropy":
-            return jax.nn.softplus(output) - y * output
+            return _softplus(output) - y * output
         case "mse":
             return optax.l2_loss(output, y)
         case "mae":

@@ -20,12 +20,14 @@ from ebbwatch.models.scaling import moments
 # Rows whose loss is measured at a time, when training is in batches.
 BLOCK = 512
 # Members train in groups whose activations, about this many numbers, stay in one core's cache.
-CACHE = 100_000
+CACHE = 64_000
+# A batch is padded to whole vectors of this many numbers, which is faster than leaving a remainder.
+LANES = 8
 
 
 @dataclass(frozen=True)
 class Plan:
-    """All that the compiled code depends on. `batch` is None when each update sees every row."""
+    """All that the compiled code depends on. `batch` is padded, and None if an update sees every row."""
 
     settings: Ensemble
     loss: Loss
@@ -87,7 +89,7 @@ def lay_out(settings: Ensemble, fold: Fold) -> tuple[Plan, Rows]:
     )
     order = np.r_[training, held].astype(int)
     sizes = layers.sizes(settings, fold.x.shape[1], fold.channels, fold.outputs)
-    batch = settings.batch_size if settings.batch_size < len(training) else None
+    batch = LANES * ceil(settings.batch_size / LANES) if settings.batch_size < len(training) else None
     block = BLOCK if batch else _round_up(len(training), sum(a * b for a, b in sizes.values()))
     # These settings act outside the compiled code, so a grid over them compiles once.
     shared = settings.model_copy(update={"seed": 0, "l2": 0.0, "epochs": None, "updates": None})
@@ -116,7 +118,7 @@ def hold_out(fold: Fold, share: float) -> tuple[np.ndarray, np.ndarray]:
 
 def _round_up(rows: int, weights: int) -> int:
     """Padding costs a small network less than compiling does, so its steps are longer."""
-    step = max(32 if weights > 250 else 128, 2 ** ceil(log2(rows)) // 8)
+    step = max(32 if weights > 250 else 64, 2 ** ceil(log2(rows)) // 8)
     return step * ceil(rows / step)
 
 

@@ -18,6 +18,13 @@ from ebbwatch.models.layers import Layers
 from ebbwatch.models.losses import row_losses
 from ebbwatch.models.plan import Plan, Rows
 
+# The arrays are too small to share among cores: handing them over would cost more than the arithmetic.
+_ONE_CORE = {
+    "xla_cpu_multi_thread_eigen": False,
+    "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+}
+
 
 class Member(NamedTuple):
     """`kept` is the result so far. Once `running` is false, neither it nor `losses` changes."""
@@ -41,7 +48,7 @@ def start(settings: Ensemble, weights: jax.Array, key: jax.Array) -> Member:
     return Member(weights, state, key, weights, worst, jnp.int32(0), jnp.full(2, worst), jnp.bool(True))
 
 
-@partial(jax.jit, static_argnums=0)
+@partial(jax.jit, static_argnums=0, compiler_options=_ONE_CORE)
 @partial(jax.vmap, in_axes=(None, 0, None, 1, None))
 def advance(plan: Plan, member: Member, rows: Rows, batches: jax.Array | None, updates: jax.Array) -> Member:
     """Make `updates` updates, then a check. `batches` holds the row numbers for each update and member."""
@@ -54,10 +61,10 @@ def advance(plan: Plan, member: Member, rows: Rows, batches: jax.Array | None, u
         key, dropout = jax.random.split(member.key) if plan.settings.dropout else (member.key, None)
         if batches is None:
             x, y = rows.x[: plan.block], rows.y[: plan.block]
-            shares = (jnp.arange(plan.block) < rows.training) / rows.training
         else:
             x, y = (_take(column, batches[step]) for column in (rows.x, rows.y))
-            shares = jnp.full(len(y), 1 / len(y))
+        count = rows.training if batches is None else plan.settings.batch_size
+        shares = (jnp.arange(len(y)) < count) / count
         gradient = jax.grad(lambda w: _losses(plan, rows, w, x, y, dropout) @ shares)(member.weights)
         change, state = optimiser.update(gradient + rows.decay * penalised * member.weights, member.optimiser)
         return member._replace(weights=member.weights + change, optimiser=state, key=key)
