@@ -103,9 +103,11 @@ def probabilities(months: pd.DataFrame, threshold: float) -> str:
             dashed=True,
         ),
         Line("Forecast", days, months["probability"]),
+        Dots("", days, months["probability"]),
         Dots("Event followed", events["decided"], events["probability"], RED),
     )
-    return chart("Probability by month", Axis.dates(days), Axis.share("Probability"), marks, wide=True)
+    y = Axis.linear("Probability", [0, 0.2, min(threshold, 1), months["probability"].max()], ".0%")
+    return chart("Probability by month", Axis.dates(days), y, marks, wide=True)
 
 
 def _thinned(daily: pd.Series | pd.DataFrame) -> pd.Series | pd.DataFrame:

@@ -11,6 +11,7 @@ from ebbwatch.results import Results
 from ebbwatch.scoring import wording
 from ebbwatch.scoring.threshold import cost_curve
 from ebbwatch.scoring.worth import Worth, worth
+from ebbwatch.wording import FLATTERED
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def contents(results: Results) -> Contents:
 def _periods(results: Results) -> dict[str, Period]:
     periods = []
     if validation := results.validation:
-        periods.append(Period("validation", validation.predictions, validation.scores, wording.FLATTERED))
+        periods.append(Period("validation", validation.predictions, validation.scores, FLATTERED))
     if test := results.test:
         periods.append(Period("test", test.predictions, test.scores, test.reuse_note))
     periods += [

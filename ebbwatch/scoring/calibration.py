@@ -10,7 +10,7 @@ from ebbwatch.scoring.verdict import Z
 
 FEWEST_MONTHS = 24
 FEWEST_OF_A_CLASS = 3
-MONTHS_A_GROUP = 12
+MONTHS_A_GROUP = 10
 MOST_GROUPS = 8
 
 

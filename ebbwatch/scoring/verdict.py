@@ -9,7 +9,7 @@ import pandas as pd
 
 Z = NormalDist().inv_cdf(0.975)
 POWER = 0.80
-_AUCS = np.linspace(0, 1, 10_001)
+_AUCS = np.arange(10_001) / 10_000
 
 
 @dataclass(frozen=True)

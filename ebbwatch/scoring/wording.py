@@ -12,8 +12,7 @@ RULES = {
     "last_outcome": "repeating the last known outcome",
     "logistic": "logistic regression",
 }
-FLATTERED = "Flattered: the choices of model and threshold were made on these months."
-BACKFILLED = "Backfilled: issued after the 10th of their month, so they prove less than live forecasts."
+BACKFILLED = "Issued after the 10th of their month, these forecasts prove less than live ones."
 
 
 def question(kind: str, level: float, horizon: int) -> str:
@@ -31,13 +30,9 @@ def counted(count: int, noun: str) -> str:
 
 
 def threshold_words(threshold: float) -> str:
-    return (
-        "0% (always alert)"
-        if threshold <= 0
-        else "over 100% (never alert)"
-        if threshold > 1
-        else f"{threshold:.1%}"
-    )
+    if 0 < threshold <= 1:
+        return f"{100 * threshold:.3g}%"
+    return "never alert" if threshold > 1 else "always alert"
 
 
 def verdict_sentence(scores: Mapping[str, Any]) -> str:
@@ -52,11 +47,12 @@ def evidence_sentence(scores: Mapping[str, Any]) -> str:
         return f"{months} scored and {had} had the event, so there is nothing to rank."
     low, high = scores["auc_interval"]
     measured = f"AUC {scores['auc']:.2f} (95% interval {low:.2f} to {high:.2f}; chance is 0.50) over {months}"
+    measured += f" with {counted(scores['events'], 'event')}"
     if scores["verdict"] == "skill":
         return f"{measured}."
     if (detectable := scores["detectable_auc"]) >= 1:
         return f"{measured}, too few to show any skill."
-    return f"{measured}, enough to find only a true AUC of {detectable:.2f} or more."
+    return f"{measured}, which could reliably show only a true AUC of {detectable:.2f} or more."
 
 
 def alert_sentence(scores: Mapping[str, Any]) -> str:
