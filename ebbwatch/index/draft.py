@@ -33,7 +33,7 @@ end = {end}
 
 [label]
 kind = "{label.kind}"  # return | drawdown | volatility
-level = {label.level}  # the event: {event}. So it was in {rate:.0%} of the training months
+level = {label.level}  # the event, in {rate:.0%} of the training months: {event}
 horizon = {label.horizon}  # months
 
 [split]
@@ -83,7 +83,7 @@ def draft_study(
         validation_start=proposal.validation_start.start_time.date(),
         test_start=proposal.test_start.start_time.date(),
         models="\n\n".join(f"[models.{name}]\n{_table(model)}" for name, model in models.items()),
-        alert=Alert(),
+        alert=Alert.model_validate({}),
     )
 
 

@@ -70,8 +70,8 @@ def propose(bars: Bars, settings: DataSettings, kind: str) -> Proposal:
     test_months = _test_months(len(month_ends) - 1)
     development = month_ends[: -test_months - 1]
     validation, label, rate = _divide(sample["close"], development, kind)
-    first_months = month_ends[[validation, len(development)]].to_period("M")
-    return Proposal(start, span[-1], left_out, recipe, label, rate, *first_months, test_months)
+    validation_start, test_start = month_ends[[validation, len(development)]].to_period("M")
+    return Proposal(start, span[-1], left_out, recipe, label, rate, validation_start, test_start, test_months)
 
 
 def _onsets(inspection: Inspection, span: pd.PeriodIndex) -> dict[str, Onset]:
@@ -79,8 +79,8 @@ def _onsets(inspection: Inspection, span: pd.PeriodIndex) -> dict[str, Onset]:
     faults = {column: blocking_faults(inspection, frozenset({column})) for column in frame}
     absent = span.difference(frame.index.to_period("M")).to_timestamp().to_series()
     closes = one_a_day([faults["close"], say(absent, absent.notna(), "no bars in this month")])
-    # Faulty closes are skipped only in the early history. Later ones are for the checks to show to the user.
-    faults["close"] = closes[closes.index < span[len(span) // 3].start_time]
+    # A later start can leave out a faulty early history. Any other faulty close is for the checks to show.
+    faults["close"] = closes if closes.index.max() < span[len(span) // 3].start_time else closes.iloc[:0]
     return {
         column: Onset(found.index[-1].to_period("M") + 1, f"{found.index[-1].date()}: {found.iloc[-1]}")
         if len(found) and found.index[-1] >= span[0].start_time

@@ -99,7 +99,7 @@ def _choose_columns(table: pd.DataFrame, settings: DataSettings) -> tuple[dict[s
                 raise
             warnings.append(f"No {name} is read: {doubt}")
     if "close" not in columns:
-        columns["close"] = _close_by_symbol(headers, settings)
+        columns["close"] = _close_by_symbol(table.columns, settings)
     if "turnover" not in settings.columns and _is_turnover_rate(table, columns.get("turnover")):
         warnings.append(
             f"No turnover is read: the values under {columns.pop('turnover')!r} are so small that they seem "
@@ -111,9 +111,9 @@ def _choose_columns(table: pd.DataFrame, settings: DataSettings) -> tuple[dict[s
 def _close_by_symbol(headers: pd.Index, settings: DataSettings) -> str:
     if settings.symbol in headers:
         return str(settings.symbol)
-    wide = len(headers) > 1 and not any(candidates(headers, name) for name in BAR_COLUMNS)
+    wide = len(headers) > 2 and not any(candidates(headers, name) for name in BAR_COLUMNS)
     raise DataError(
-        f"there is no close column among: {some(headers) or 'no other columns'}. "
+        f"there is no close column among: {some(headers)}. "
         + ("If this is a wide table, with one price column for each symbol, set symbol to one. " * wide)
         + 'To name the column, set columns = { close = "HEADER" }.'
     )

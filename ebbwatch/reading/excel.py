@@ -2,7 +2,9 @@
 
 import re
 import zipfile
+import zlib
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -33,16 +35,15 @@ def saved_at(path: Path) -> pd.Timestamp | None:
 
     Its properties give the time in UTC. Wind writes none, which leaves the archive's own time, with no zone.
     """
-    if not zipfile.is_zipfile(path):
-        return None
-    with zipfile.ZipFile(path) as archive:
-        if _PROPERTIES not in archive.namelist():
-            written = max(member.date_time for member in archive.infolist())
-            stamp = pd.to_datetime(" ".join(map(str, written)), format="%Y %m %d %H %M %S", errors="coerce")
-        else:
+    stamp = pd.NaT
+    with suppress(zipfile.BadZipFile, zlib.error), zipfile.ZipFile(path) as archive:
+        if _PROPERTIES in archive.namelist():
             properties = archive.read(_PROPERTIES).decode(errors="replace")
             times = re.findall(r"<dcterms:(?:created|modified)[^>]*>([^<]+)", properties)
             stamp = pd.to_datetime(times, format="ISO8601", utc=True, errors="coerce").max()
+        else:
+            written = max(member.date_time for member in archive.infolist())
+            stamp = pd.to_datetime(" ".join(map(str, written)), format="%Y %m %d %H %M %S", errors="coerce")
     return None if pd.isna(stamp) else stamp
 
 

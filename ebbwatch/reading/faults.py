@@ -37,7 +37,7 @@ class Rule:
     def summary(self, faults: pd.Series) -> str:
         """Name the first few faults in a sentence."""
         places = [f"{day.date()} ({fault})" for day, fault in faults.items()]
-        return f"{self.holds} Not so: {some(places, 3)}."
+        return f"Expected: {self.holds[0].lower()}{self.holds[1:]} Found: {some(places, 3)}."
 
 
 def one_a_day(found: list[pd.Series]) -> pd.Series:
@@ -114,7 +114,7 @@ def _repeats(bars: pd.DataFrame, column: str) -> pd.Series:
 
 def _frozen(bars: pd.DataFrame, column: str) -> pd.Series:
     run = _run_so_far(bars[column])
-    return say(bars[column], run == _STALE_BARS, f"stale at {{:g}} for {_STALE_BARS} bars or more")
+    return say(bars[column], run >= _STALE_BARS, f"stale at {{:g}} for {_STALE_BARS} bars or more")
 
 
 def _idle_days(bars: pd.DataFrame, column: str) -> pd.Series:

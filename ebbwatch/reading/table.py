@@ -25,6 +25,7 @@ _DAMAGE = (
     EOFError,
     ValueError,
     LookupError,
+    NotImplementedError,
     csv.Error,
     pickle.UnpicklingError,
     zipfile.BadZipFile,

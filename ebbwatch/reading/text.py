@@ -30,7 +30,9 @@ def read_text(path: Path, named: Collection[str]) -> pd.DataFrame:
     if "".join(head).lstrip().lower().startswith(("<!doctype", "<html", "<table", "<?xml", "{", "[{")):
         raise DataError("this is a web page, XML or JSON, not a table. Save the data as CSV or Excel.")
     delimiter = _delimiter(head)
-    headers, skipped = find_layout([_split(line, delimiter) for line in head], named)
+    # TongDaXin separates its headers with tabs, whatever separates the data.
+    rows = [_split(line, delimiter if delimiter in line else "\t") for line in head]
+    headers, skipped = find_layout(rows, named)
     width = len(headers)
     cells, uneven = _read_body(path, encoding, delimiter, skipped, width)
     if uneven:

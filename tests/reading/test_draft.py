@@ -1,0 +1,63 @@
+import tomllib
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ebbwatch.errors import DataError
+from ebbwatch.index.draft import draft_study
+from ebbwatch.index.sessions import sessions
+from ebbwatch.index.settings import IndexStudy
+
+
+@pytest.fixture
+def bars(make_bars):
+    return make_bars(sessions("XSHG", pd.Timestamp("2004-01-01"), pd.Timestamp("2024-01-15")))
+
+
+@pytest.fixture
+def draft(path):
+    def draft(bars, stored_path="bars.csv", calendar=None, **options):
+        bars.to_csv(path)
+        text = draft_study(path, stored_path=stored_path, key=None, symbol=None, calendar=calendar, **options)
+        return IndexStudy.model_validate(tomllib.loads(text))
+
+    return draft
+
+
+def test_the_test_is_the_last_two_fifths_of_the_complete_months(bars, draft):
+    awkward = 'C:\\数据\\"a" {b} #c\n.csv'
+    study = draft(bars, awkward)
+    assert (study.data.path, study.data.calendar, study.split.refit) == (awkward, "XSHG", "yearly")
+    assert (study.sample.start, study.sample.end) == (date(2004, 1, 1), date(2023, 12, 31))
+    # Of 236 decision months, 2004-04 to 2023-11, the last 94.
+    assert study.split.test_start == date(2016, 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("jump", "start", "trading"), [("2006-06-22", "2006-07-01", True), ("2019-01-10", "2004-01-01", False)]
+)
+def test_no_volume_feature_crosses_a_change_of_unit(jump, start, trading, bars, draft):
+    bars.loc[jump:, "volume"] *= 100
+    study = draft(bars.drop(columns="turnover"))
+    assert (str(study.sample.start), "volume_growth" in study.features.use) == (start, trading)
+
+
+def test_a_late_faulty_close_is_not_hidden_by_a_late_start(bars, draft):
+    bars.loc["2012-06-15", "close"] = np.nan
+    assert draft(bars).sample.start == date(2004, 1, 1)
+
+
+def test_one_training_month_in_five_is_an_event_whatever_comes_later(bars, draft):
+    study = draft(bars, label="volatility")
+    validation = pd.Timestamp(study.split.validation_start)
+    volatility = bars["close"].pct_change().resample("ME").std()["2004-12":validation] * 252**0.5
+    assert (volatility > study.label.level).mean() == pytest.approx(0.2, abs=0.04)
+    bars.loc[validation + pd.DateOffset(years=1) :: 2, "close"] *= 1.05
+    assert draft(bars, label="volatility").label.level == study.label.level
+
+
+def test_too_short_a_history_is_refused(bars, draft):
+    with pytest.raises(DataError, match="too short"):
+        draft(bars["2021":], calendar="XSHG")
