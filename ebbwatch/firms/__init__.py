@@ -1,0 +1,1 @@
+"""The firm study: from accounting ratios to a yearly ranking of firms."""
