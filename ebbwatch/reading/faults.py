@@ -108,7 +108,8 @@ def _large_moves(bars: pd.DataFrame, column: str) -> pd.Series:
 
 def _repeats(bars: pd.DataFrame, column: str) -> pd.Series:
     prices = bars[bars.columns.intersection(PRICES)]
-    copied = (prices == prices.shift()).all(axis="columns") & (prices.nunique(axis="columns") > 1)
+    has_range = prices.max(axis="columns") > prices.min(axis="columns")
+    copied = has_range & (prices == prices.shift()).all(axis="columns")
     return say(bars[column], copied | (_run_so_far(bars[column]) >= 3), "a stale repeat of {:g}")
 
 
