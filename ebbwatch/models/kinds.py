@@ -106,7 +106,7 @@ class Ensemble(_Kind):
     optimiser: Optimiser = "adam"
     learning_rate: Positive = 0.01
     momentum: Share = 0.9
-    l2: NonNegative = 1.0
+    l2: NonNegative = 3.0
     dropout: Share = 0.0
     batch_size: Count = 512
     epochs: Count | None = 400
@@ -173,6 +173,8 @@ class LogitNetwork(_Thesis):
 
 
 class _Windowed(Ensemble):
+    l2: NonNegative = 1.0
+    epochs: Count | None = 200
     window: Annotated[Count, Field(ge=2, le=250)] = 20
 
 

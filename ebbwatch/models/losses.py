@@ -19,7 +19,7 @@ def row_losses(
 ) -> jax.Array:
     """From outputs by rows. `centre + scale * y` is a value in its own units."""
     if len(outputs) > 1:
-        return optax.softmax_cross_entropy(outputs, jax.nn.one_hot(y, len(outputs), axis=0), axis=0)
+        return optax.softmax_cross_entropy(outputs, jax.nn.one_hot(y.astype(int), len(outputs), axis=0), axis=0)
     output = outputs[0]
     match loss:
         case "cross_entropy":

@@ -147,7 +147,9 @@ class _TrainingLayers(Layers):
         self.key = key
 
     def activate(self, z: jax.Array) -> jax.Array:
-        h, offset = super().activate(z), self.settings.derivative_offset
+        # As one long loop it is vectorised. XLA leaves short inner loops, such as a small batch's, scalar.
+        h = super().activate(lax.optimization_barrier(z.ravel())).reshape(z.shape)
+        offset = self.settings.derivative_offset
         # The added term is zero, and its derivative is the offset.
         return h + offset * (z - lax.stop_gradient(z)) if offset else h
 
