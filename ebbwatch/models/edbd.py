@@ -17,7 +17,7 @@ class EdbdState(NamedTuple):
 
 
 def edbd(learning_rate: float, momentum: float, constants: Edbd) -> optax.GradientTransformation:
-    """Rates and momenta grow by a step while the gradient keeps its sign, and shrink by a share when it flips."""
+    """Rates and momenta grow by a step while the gradient keeps its sign, else shrink by a share."""
     c = constants
 
     def init(weights: optax.Params) -> EdbdState:

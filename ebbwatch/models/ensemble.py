@@ -18,7 +18,7 @@ FEWEST_UPDATES, MOST_UPDATES = 20, 200
 
 
 class Group(NamedTuple):
-    """Members that train together. `losses` gains an array of members by (training, holdout) at each check."""
+    """Members that train together. Each check adds members by (training, holdout) to `losses`."""
 
     members: training.Member
     losses: list[np.ndarray]

@@ -9,8 +9,8 @@ from ebbwatch.models.kinds import Loss
 # Where a prediction's logarithm is taken, it is held this far above minus one.
 _LOG_FLOOR = 1e-4
 
-# JAX's own derivative needs the logarithm, which an update can do without.
-_softplus = jax.custom_jvp(lambda z: jax.nn.softplus(z))
+# JAX's own derivative needs a logarithm, which an update can do without.
+_softplus = jax.custom_jvp(jax.nn.softplus)
 _softplus.defjvps(lambda change, _, z: change * (0.5 + 0.5 * jnp.tanh(0.5 * z)))
 
 
@@ -19,7 +19,9 @@ def row_losses(
 ) -> jax.Array:
     """From outputs by rows. `centre + scale * y` is a value in its own units."""
     if len(outputs) > 1:
-        return optax.softmax_cross_entropy(outputs, jax.nn.one_hot(y.astype(int), len(outputs), axis=0), axis=0)
+        return optax.softmax_cross_entropy(
+            outputs, jax.nn.one_hot(y.astype(int), len(outputs), axis=0), axis=0
+        )
     output = outputs[0]
     match loss:
         case "cross_entropy":
@@ -32,8 +34,6 @@ def row_losses(
             return jnp.abs((output - y) / (y + centre / scale))
         case "msle":
             predicted = jnp.maximum(centre + scale * output, _LOG_FLOOR - 1)
+            error = jnp.log1p(predicted) - jnp.log1p(centre + scale * y)
             # Dividing by the spread on the log scale gives this loss the size of the others.
-            return (
-                optax.l2_loss(jnp.log1p(predicted), jnp.log1p(centre + scale * y))
-                * ((1 + centre) / scale) ** 2
-            )
+            return optax.l2_loss(error * (1 + centre) / scale)

@@ -48,7 +48,7 @@ class Plan:
     @property
     def group(self) -> int:
         """How many members train as one vectorised job. The candidates split 30 evenly over two cores."""
-        days = getattr(self.settings, "window", None)
+        days = getattr(self.settings, "window", 1)
         units = sum(outputs * (1 if name.startswith("dense") else days) for name, (outputs, _) in self.sizes)
         largest = next((size for size in (15, 5, 3) if size * units * (self.batch or self.block) <= CACHE), 1)
         return ceil(self.settings.members / ceil(self.settings.members / largest))
@@ -104,7 +104,7 @@ def lay_out(settings: Ensemble, fold: Fold) -> tuple[Plan, Rows]:
 
 
 def hold_out(fold: Fold, share: float) -> tuple[np.ndarray, np.ndarray]:
-    """The rows to train on, and the latest whole dates to hold out. Labels known too late for either are purged."""
+    """The rows to train on, and the latest whole dates to hold out. The rows between are purged."""
     first_held = np.sort(fold.decided)[-ceil(share * len(fold.y))]
     training, held = np.flatnonzero(fold.known < first_held), np.flatnonzero(fold.decided >= first_held)
     if len(np.unique(fold.y[training])) < 2:

@@ -39,7 +39,7 @@ class Layout:
         return [*self.plain, *(f"{channel}[t-{lag}]" for lag in days for channel in self.channels)]
 
     def moments(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each column's centre and scale. The days of a channel share theirs, which keeps a window's shape."""
+        """Each column's centre and scale. A channel's days share theirs, which keeps a window's shape."""
         plain, days = np.hsplit(x, [len(self.plain)])
         centre, scale = moments(plain)
         if not self.channels:
