@@ -46,12 +46,16 @@ class Check:
     detail: str | None = None
 
 
+def only(column: str, value: object) -> gxe.Expectation:
+    """Expect one value in a column. Its distinct values take a third of the time that its rows would."""
+    return gxe.ExpectColumnDistinctValuesToBeInSet(column=column, value_set=[value])
+
+
 def flag(
     name: str, holds: str, remedy: str, severity: Severity = "error", detail: str | None = None
 ) -> Check:
     """A check that the evidence's column of the same name is true in every row."""
-    expectation = gxe.ExpectColumnValuesToBeInSet(column=name, value_set=[True])
-    return Check(name, holds, expectation, remedy, severity, detail)
+    return Check(name, holds, only(name, True), remedy, severity, detail)
 
 
 @dataclass(frozen=True)
@@ -140,6 +144,8 @@ def _fault(check: Check, result: ExpectationValidationResult, evidence: pd.DataF
         return f"there is no column {absent[0]!r}"
     failing = evidence[columns].isna().any(axis=1).to_numpy(copy=True)
     failing[result.result.get("unexpected_index_list") or []] = True
+    if not result.success and isinstance(check.expectation, gxe.ExpectColumnDistinctValuesToBeInSet):
+        failing |= ~evidence[check.expectation.column].isin(check.expectation.value_set).to_numpy()
     if not failing.any():
         return "" if result.success else f"found {result.result.get('observed_value', result.exception_info)}"
     rows = evidence[failing]

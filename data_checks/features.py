@@ -1,10 +1,9 @@
 """The checks on features: the look-ahead audit, and the values themselves."""
 
-import great_expectations.expectations as gxe
 import numpy as np
 import pandas as pd
 
-from data_checks.adapter import Check, Suite, flag
+from data_checks.adapter import Check, Suite, flag, only
 from ebbwatch.splits import feature_columns
 
 AUDIT = Suite(
@@ -14,14 +13,14 @@ AUDIT = Suite(
         Check(
             "features_repeatable",
             "Each feature gives the same values every time it is computed.",
-            gxe.ExpectColumnValuesToBeInSet(column="unrepeatable", value_set=[0]),
+            only("unrepeatable", 0),
             "Seed its random numbers, and keep the clock and any state out of it.",
             detail="first",
         ),
         Check(
             "no_look_ahead",
             "Each feature is the same when the data are cut at the end of its month.",
-            gxe.ExpectColumnValuesToBeInSet(column="looks_ahead", value_set=[0]),
+            only("looks_ahead", 0),
             "It looks ahead. Use only past bars: no negative shift, centred window, backfill or statistic of "
             "the whole sample.",
             detail="first",

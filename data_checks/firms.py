@@ -1,10 +1,9 @@
 """The checks on a firm study's own stages. Their evidence holds no firm's return."""
 
-import great_expectations.expectations as gxe
 import numpy as np
 import pandas as pd
 
-from data_checks.adapter import Check, Suite, flag, watchlist
+from data_checks.adapter import Check, Suite, flag, only, watchlist
 from ebbwatch.firms.settings import Timing
 from ebbwatch.firms.statements import months_since
 
@@ -57,7 +56,10 @@ def _prices(prices: pd.DataFrame) -> pd.DataFrame:
     found = _by(prices["date"].dt.to_period("M"), prices["firm"], sound)
     months = found.index.dropna()
     every = pd.period_range(months.min(), months.max()) if len(months) else months
-    return found.reindex(every, fill_value=True).assign(price_months_consecutive=every.isin(months))
+    absent = pd.DataFrame(dict.fromkeys(sound, True), every.difference(months))
+    return pd.concat(
+        [found.assign(price_months_consecutive=True), absent.assign(price_months_consecutive=False)]
+    )
 
 
 PRICES = Suite(
@@ -95,14 +97,14 @@ FEATURES = Suite(
         Check(
             "no_survivor_filter",
             "Each year's firms are the same when both files are cut at its formation day.",
-            gxe.ExpectColumnValuesToBeInSet(column="firms_differ", value_set=[0]),
+            only("firms_differ", 0),
             "The sample depends on what happened later.",
             detail="firms",
         ),
         Check(
             "no_look_ahead",
             "Each year's values are the same when both files are cut at its formation day.",
-            gxe.ExpectColumnValuesToBeInSet(column="values_differ", value_set=[0]),
+            only("values_differ", 0),
             "They depend on a later statement or a later year.",
             detail="first",
         ),

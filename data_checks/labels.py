@@ -1,9 +1,8 @@
 """The checks on labels. Their evidence holds no label, so it shows nothing of a sealed test."""
 
-import great_expectations.expectations as gxe
 import pandas as pd
 
-from data_checks.adapter import Check, Suite, flag
+from data_checks.adapter import Check, Suite, flag, only
 from ebbwatch.index.labels import outcomes
 from ebbwatch.index.settings import Label
 
@@ -36,7 +35,7 @@ LABELS = Suite(
         Check(
             "labels_known_on_time",
             "Each label is known exactly `horizon` calendar months after its decision.",
-            gxe.ExpectColumnValuesToBeInSet(column="months_off", value_set=[0]),
+            only("months_off", 0),
             _REMEDY,
             detail="known",
         ),

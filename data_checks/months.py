@@ -1,9 +1,8 @@
 """The checks on monthly bars."""
 
-import great_expectations.expectations as gxe
 import pandas as pd
 
-from data_checks.adapter import Check, Suite, flag
+from data_checks.adapter import Check, Suite, flag, only
 
 
 def evidence(monthly: pd.DataFrame, complete: pd.PeriodIndex, end: pd.Timestamp | None) -> pd.DataFrame:
@@ -30,7 +29,7 @@ MONTHS = Suite(
         Check(
             "months_consecutive",
             "Each month from the first to the last has a bar.",
-            gxe.ExpectColumnValuesToBeBetween(column="bars", min_value=1, max_value=1),
+            only("bars", 1),
             "Add the missing month's daily bars to the file, or start the sample after it.",
         ),
         flag(

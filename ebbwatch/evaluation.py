@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ebbwatch.errors import DataError
+from ebbwatch.firms.task import FirmTask
 from ebbwatch.index.task import IndexTask
 from ebbwatch.models.diagnosis import diagnose
 from ebbwatch.models.fitting import Fitted, fit
@@ -19,7 +20,7 @@ from ebbwatch.study import Study
 from ebbwatch.task import Task
 from ebbwatch.validation import Validation
 
-_TASKS: dict[str, type[Task[Any]]] = {"index": IndexTask}
+_TASKS: dict[str, type[Task[Any]]] = {"index": IndexTask, "firms": FirmTask}
 
 
 def task_of(study: Study[Any], split: Mapping[str, Any]) -> Task[Any]:

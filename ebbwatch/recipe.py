@@ -8,7 +8,7 @@ from datetime import date
 from functools import cached_property
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from ebbwatch.files import digest
 from ebbwatch.models.kinds import ModelSettings, expand_grid
@@ -26,6 +26,19 @@ class Sample(Settings):
         if self.start and self.start >= self.end:
             raise ValueError("start must be before end")
         return self
+
+
+class FeatureList(Settings):
+    use: tuple[str, ...]
+
+    @field_validator("use")
+    @classmethod
+    def _some_and_once_each(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if not names:
+            raise ValueError("list at least one feature")
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"{twice[0]!r} is listed twice")
+        return names
 
 
 def _one_for_each_grid_point(tables: Any) -> Any:

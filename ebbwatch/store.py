@@ -40,10 +40,11 @@ class Source:
 
 _FEATURES = ("features", "series", "window", "code")
 _BARS = ("files", "data", "sample", *_FEATURES)
+_RATIOS = ("features", "ratios")
 _EVALUATION = {
     "splits": Source(("features", "labels"), ("split",)),
     "model": Source(("splits",), ("split", "label", "models")),
-    "validation": Source(("splits", "model"), ("split", "label", "models", "alert")),
+    "validation": Source(("splits", "model"), ("split", "label", "models", "alert", "portfolio")),
 }
 STAGES = {
     "index": {
@@ -53,6 +54,14 @@ STAGES = {
         "labels": Source(("daily_bars", "monthly_bars"), ("label",)),
         **_EVALUATION,
         "latest_rows": Source(("splits",), (*_BARS, "label")),
+    },
+    "firms": {
+        "statements": Source((), ("files", "data", "sample", *_RATIOS)),
+        "prices": Source((), ("files", "prices", "sample")),
+        "features": Source(("statements", "prices"), ("sample", "timing", *_RATIOS)),
+        "labels": Source(("features", "prices"), ()),
+        **_EVALUATION,
+        "latest_rows": Source(("splits",), ("files", "data", "prices", "sample", "timing", *_RATIOS)),
     },
 }
 

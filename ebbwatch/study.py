@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from ebbwatch.errors import DataError, StudyError
 from ebbwatch.files import digest, file_digest
+from ebbwatch.firms.settings import FirmStudy
 from ebbwatch.index.own_features import source_of
 from ebbwatch.index.settings import IndexStudy
 from ebbwatch.project import Project
@@ -16,8 +17,8 @@ from ebbwatch.reading.source import FileSettings
 from ebbwatch.recipe import Recipe
 from ebbwatch.settings import explain, read_toml, unknown
 
-KINDS: dict[str, type[IndexStudy]] = {"index": IndexStudy}
-S = TypeVar("S", bound=IndexStudy, covariant=True)
+KINDS: dict[str, type[IndexStudy | FirmStudy]] = {"index": IndexStudy, "firms": FirmStudy}
+S = TypeVar("S", bound=IndexStudy | FirmStudy, covariant=True)
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Study(Generic[S]):
             settings = KINDS[kind].model_validate({"data": {}, "sample": {}} | tables)
         except ValidationError as error:
             raise StudyError(explain(path, error)) from None
-        return Study(project, name, text, settings, source_of(settings.features.own, project.studies))
+        return Study(project, name, text, settings, source_of(settings.own_features, project.studies))
 
     @property
     def title(self) -> str:

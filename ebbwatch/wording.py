@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ebbwatch.firms import wording as firms
 from ebbwatch.scoring.wording import alert_sentence, verdict_sentence
 from ebbwatch.study import Study
 
@@ -44,6 +45,7 @@ _KINDS = {
     "index": Wording(
         lambda scores: [verdict_sentence(scores), alert_sentence(scores)], _index_headline, _index_forecast
     ),
+    "firms": Wording(firms.sentences, firms.headline, firms.forecast),
 }
 
 

@@ -97,6 +97,7 @@ def init(
     as_json: Json = False,
 ) -> None:
     """Write a commented study file that suits a data file."""
+    from ebbwatch.firms.draft import draft_firm_study
     from ebbwatch.index.draft import draft_study
 
     with _answering(as_json) as answers, answers.about(study=name):
@@ -105,7 +106,14 @@ def init(
         if path.exists():
             raise StudyError(f"{path} exists already. Choose another name, or edit that file.")
         stored = folder.relative(data)
-        text = draft_study(data, stored_path=stored, key=key, symbol=symbol, calendar=calendar, label=label)
+        if prices:
+            text = draft_firm_study(
+                data, prices, stored=(stored, folder.relative(prices)), key=key, calendar=calendar
+            )
+        else:
+            text = draft_study(
+                data, stored_path=stored, key=key, symbol=symbol, calendar=calendar, label=label
+            )
         folder.studies.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
         answers.give({"study": name, "path": str(path)}, [Text(f"Wrote {path}. Next: ebbwatch run {name}")])

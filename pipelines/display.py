@@ -11,6 +11,7 @@ from rich.text import Text
 
 from ebbwatch.errors import StaleInput
 from ebbwatch.results import Results
+from ebbwatch.scoring.wording import threshold_words
 from ebbwatch.wording import FLATTERED, how_to_open, wording_of
 from pipelines.outcome import Outcome
 
@@ -54,11 +55,7 @@ def ran(outcome: Outcome, results: Results) -> Answer:
     for name, value in headlines["validation"].items():
         table.add_row(name, "", value, headlines["test"][name] if test else "sealed")
     tried = f", the best of {answer['candidates']}" if len(validation.leaderboard) > 1 else ""
-    alert = (
-        ""
-        if validation.threshold is None
-        else f"; it alerts at a probability of {validation.threshold:.3g} or more"
-    )
+    alert = "" if validation.threshold is None else f"; threshold: {threshold_words(validation.threshold)}"
     lines = [
         _heading(results),
         Text(f"Model {validation.model}{tried}{alert}."),

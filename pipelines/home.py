@@ -26,7 +26,16 @@ _SETTINGS: dict[str, Any] = {
 def prepare_home(project: Project) -> Path:
     """Write the instance's settings and the workspace, and return their folder."""
     home, cluster = project.cache / "dagster", project.cluster
-    storage = {"storage": {"postgres": {"postgres_url": cluster.database_url}}} if cluster else {}
+    events = {
+        "module": "pipelines.history",
+        "class": "EventLog",
+        "config": {"base_dir": str(home / "history/runs")},
+    }
+    storage = (
+        {"storage": {"postgres": {"postgres_url": cluster.database_url}}}
+        if cluster
+        else {"event_log_storage": events}
+    )
     location = {"module_name": "pipelines.definitions", "location_name": "ebbwatch"}
     workspace = {"load_from": [{"python_module": location | {"working_directory": str(PACKAGES)}}]}
     for name, settings in (("dagster.yaml", _SETTINGS | storage), ("workspace.yaml", workspace)):

@@ -1,17 +1,18 @@
 """The assets and jobs of a project's studies. They are built from file names and kinds alone."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
-from assets import evaluation, index, live
+from assets import evaluation, firms, index, live
 from assets.stage import Stage
 from assets.step import Request
 from ebbwatch.project import Project
 
-_OWN_STAGES = {"index": index.STAGES}
+_OWN_STAGES = {"index": index.STAGES, "firms": firms.STAGES}
 _AFTER_THE_TEST = {"latest_rows", "forecasts", "track_record", "monitoring"}
 _FITTING = {"model", "validation"}
 
@@ -57,8 +58,12 @@ def define(project: Project, studies: Sequence[str]) -> dg.Definitions:
     return dg.Definitions(assets, jobs=jobs, resources={"request": Request()}, executor=_executor(project))
 
 
-def job_for(root: str, study: str, job: str) -> dg.JobDefinition:
-    """One study's share of a job, as the command line runs it and a worker rebuilds it."""
+@lru_cache(maxsize=4)
+def job_for(root: str, study: str, kind: str, job: str) -> dg.JobDefinition:
+    """One study's share of a job, as the command line runs it and a worker rebuilds it.
+
+    Dagster asks several times in each run. A study that changes its `kind` is another graph.
+    """
     name = f"{study}_open_test" if job == "open_test" else job
     return define(Project(Path(root)), [study]).resolve_job_def(name)
 

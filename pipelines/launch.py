@@ -26,7 +26,7 @@ def launch(project: Project, study: str, job: str, reuse_test: str | None) -> Ou
     rebuildable = dg.build_reconstructable_job(
         job_for.__module__,
         job_for.__name__,
-        (str(project.root), study, job),
+        (str(project.root), study, project.kind(study), job),
         reconstructor_working_directory=str(PACKAGES),
     )
     config = run_config(job, reuse_test=reuse_test) | _QUIET

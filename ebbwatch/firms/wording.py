@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ebbwatch.scoring.wording import counted
+from ebbwatch.scoring.wording import VERDICTS, counted
 
 Json = Mapping[str, Any]
 
@@ -18,7 +18,7 @@ def estimate(score: Json, spec: str) -> str:
 
 def sentences(scores: Json) -> list[str]:
     overall, years = scores["overall"], counted(len(scores["years"]), "year")
-    verdict = "Evidence of skill" if scores["verdict"] == "skill" else "No evidence of skill"
+    verdict = VERDICTS[scores["verdict"]]
     said = [
         f"{verdict}: rank correlation {estimate(overall['rank_correlation'], '+.3f')} over {years}; chance is 0."
     ]

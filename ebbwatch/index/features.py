@@ -27,14 +27,15 @@ class Feature:
 
     def by_month(self, bars: pd.DataFrame) -> pd.DataFrame:
         """The value in each month that has one, a column for each that the feature gives."""
-        columns, months, values = self._dated(bars)
-        last = pd.DataFrame(values, columns=columns).groupby(months).last()
+        columns, days, values = self._dated(bars)
+        last = pd.DataFrame(values, columns=columns).groupby(days.astype("datetime64[M]")).last()
         return last.set_axis(pd.DatetimeIndex(last.index).to_period("M"))
 
     def latest(self, bars: pd.DataFrame) -> dict[str, float]:
         """The values in the bars' last month alone, at a fraction of the cost of `by_month`."""
-        columns, months, values = self._dated(bars)
-        rows = values[months == np.datetime64(bars.index[-1], "M")]
+        columns, days, values = self._dated(bars)
+        month = np.datetime64(bars.index[-1], "M")
+        rows = values[slice(*days.searchsorted(np.array([month, month + 1], dtype=days.dtype)))]
         return {
             column: present[-1]
             for column, own in zip(columns, rows.T, strict=True)
@@ -58,7 +59,7 @@ class Feature:
             columns = [f"{self.name}.{column}" if ":" in self.name else column for column in result]
         days = (index.tz_localize(None) if index.tz else index).to_numpy()
         order = slice(None) if index.is_monotonic_increasing else np.argsort(days, kind="stable")
-        return columns, days[order].astype("datetime64[M]"), values[order]
+        return columns, days[order], values[order]
 
     def _call(self, bars: pd.DataFrame) -> pd.Series | pd.DataFrame:
         try:
@@ -80,7 +81,7 @@ class Feature:
 def features_of(study: Study[IndexStudy]) -> Iterator[list[Feature]]:
     """The study's features: built in, the user's own, and other series taken as they are."""
     settings = study.settings
-    with own_features.imported(settings.features.own, study.project.studies) as functions:
+    with own_features.imported(settings.own_features, study.project.studies) as functions:
         functions |= {name: itemgetter(name) for name in settings.series}
         functions |= {name: indicator(name).compute for name in settings.built_in_features}
         yield [Feature(name, functions[name]) for name in settings.all_features]

@@ -6,15 +6,14 @@ import numpy as np
 import pandas as pd
 
 from ebbwatch.index.settings import Label
-
-_SESSIONS_A_YEAR = 252
+from ebbwatch.scoring.worth import SESSIONS_A_YEAR
 
 # Each takes the daily closes from the decision day to the day the label is known, both included.
 _EVENTS: dict[str, Callable[[np.ndarray, float], bool]] = {
     "return": lambda closes, level: closes[-1] / closes[0] - 1 < level,
     "drawdown": lambda closes, level: (1 - closes / np.maximum.accumulate(closes)).max() > level,
     "volatility": lambda closes, level: (
-        np.std(closes[1:] / closes[:-1] - 1, ddof=1) * np.sqrt(_SESSIONS_A_YEAR) > level
+        np.std(closes[1:] / closes[:-1] - 1, ddof=1) * np.sqrt(SESSIONS_A_YEAR) > level
     ),
 }
 

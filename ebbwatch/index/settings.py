@@ -9,7 +9,7 @@ from ebbwatch.errors import StudyError
 from ebbwatch.index.indicators import indicator
 from ebbwatch.models.kinds import Mlp
 from ebbwatch.reading.source import BAR_COLUMNS, DataSettings, FileSettings
-from ebbwatch.recipe import Candidates, Sample
+from ebbwatch.recipe import Candidates, FeatureList, Sample
 from ebbwatch.settings import Settings
 from ebbwatch.splits import KEYS, Split
 
@@ -18,22 +18,8 @@ _DEFAULT_LEVELS = {"return": 0.0, "drawdown": 0.05, "volatility": 0.25}
 SeriesName = Annotated[str, StringConstraints(pattern=r"^\w+$")]
 
 
-class Features(Settings):
-    use: tuple[str, ...] = Field(
-        ("monthly_return", "momentum_3m", "realized_volatility", "turnover_growth"), min_length=1
-    )
-
-    @field_validator("use")
-    @classmethod
-    def _once_each(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        if twice := [name for name in names if names.count(name) > 1]:
-            raise ValueError(f"{twice[0]!r} is listed twice")
-        return names
-
-    @property
-    def own(self) -> list[str]:
-        """The user's own features, written "module:function"."""
-        return [name for name in self.use if ":" in name]
+class Features(FeatureList):
+    use: tuple[str, ...] = ("monthly_return", "momentum_3m", "realized_volatility", "turnover_growth")
 
 
 class Label(Settings):
@@ -115,8 +101,13 @@ class IndexRecipe(Settings):
         return list(dict.fromkeys([*self.features.use, *daily]))
 
     @property
+    def own_features(self) -> list[str]:
+        """The user's own features, written "module:function"."""
+        return [name for name in self.features.use if ":" in name]
+
+    @property
     def built_in_features(self) -> list[str]:
-        return [name for name in self.all_features if name not in (*self.series, *self.features.own)]
+        return [name for name in self.all_features if name not in (*self.series, *self.own_features)]
 
     @property
     def outcome(self) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 from ebbwatch.firms import wording
 from ebbwatch.report import figures
 from ebbwatch.report.axes import Axis
-from ebbwatch.report.charts import BLUE, GREY, Dots, Line, chart
+from ebbwatch.report.charts import BLUE, GREY, Dots, Line, Mark, chart
 from ebbwatch.report.contents import Contents, Headline
 from ebbwatch.report.periods import periods_of, stacked
 from ebbwatch.results import Results
@@ -70,7 +70,7 @@ def _quantiles(scores: dict[str, Any]) -> str:
     means, numbers = [score["mean"] for score in returns], range(1, len(returns) + 1)
     low, high = zip(*(score["interval"] or [score["mean"]] * 2 for score in returns), strict=True)
     x = Axis("Portfolio, lowest predictions first", 0.5, len(returns) + 0.5, {n: str(n) for n in numbers})
-    marks = [
+    marks: list[Mark] = [
         Line("", [x.low, x.high], [0, 0], GREY, dashed=True),
         Dots("Mean, with 95% interval", numbers, means, BLUE, (low, high)),
     ]

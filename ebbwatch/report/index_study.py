@@ -1,37 +1,22 @@
 """The contents of an index study's report."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from ebbwatch.report import figures
 from ebbwatch.report.contents import Contents, Headline
+from ebbwatch.report.periods import Period, periods_of, stacked
 from ebbwatch.results import Results
 from ebbwatch.scoring import wording
 from ebbwatch.scoring.threshold import cost_curve
 from ebbwatch.scoring.worth import Worth, worth
-from ebbwatch.wording import FLATTERED
-
-
-@dataclass(frozen=True)
-class Period:
-    """Months that are scored together. `caveat` goes wherever their scores go."""
-
-    name: str
-    predictions: pd.DataFrame
-    scores: dict[str, Any]
-    caveat: str = ""
-
-    @property
-    def alerts(self) -> pd.Series:
-        return self.predictions.set_index("decided")["probability"] >= self.scores["threshold"]
 
 
 def contents(results: Results) -> Contents:
     settings, validation = results.study.settings, results.validation
     close = None if results.daily_bars is None else results.daily_bars["close"]
-    periods = _periods(results)
+    periods = periods_of(results)
     judged = periods.get("test") or periods.get("validation")
     traded = _traded(close, judged, settings.alert.trading_cost)
     costs = validation and cost_curve(
@@ -55,35 +40,19 @@ def contents(results: Results) -> Contents:
         name: period.predictions.assign(alert=period.alerts.array) for name, period in periods.items()
     }
     tables = {
-        "scores": _stacked(periods, scores),
-        "predictions": _stacked(periods, predictions),
-        "worth": _stacked(
+        "scores": stacked(periods, scores),
+        "predictions": stacked(periods, predictions),
+        "worth": stacked(
             periods, {judged.name: traded.summary.reset_index(names="rule")} if judged and traded else {}
         ),
-        "leaderboard": _stacked(periods, {"validation": validation.leaderboard} if validation else {}),
-        "importance": _stacked(periods, {"validation": validation.importance} if validation else {}),
-        "cost_curve": _stacked(periods, {"validation": costs} if validation else {}),
+        "leaderboard": stacked(periods, {"validation": validation.leaderboard} if validation else {}),
+        "importance": stacked(periods, {"validation": validation.importance} if validation else {}),
+        "cost_curve": stacked(periods, {"validation": costs} if validation else {}),
         "forecasts": pd.DataFrame(results.forecasts).assign(caveat=periods["test"].caveat)
         if results.log
         else None,
     }
     return Contents("index_study.html", values, tables, _headline(results))
-
-
-def _periods(results: Results) -> dict[str, Period]:
-    periods = []
-    if validation := results.validation:
-        periods.append(Period("validation", validation.predictions, validation.scores, FLATTERED))
-    if test := results.test:
-        periods.append(Period("test", test.predictions, test.scores, test.reuse_note))
-    periods += [
-        Period(
-            name, results.scored(live=name == "live"), scores, "" if name == "live" else wording.BACKFILLED
-        )
-        for name, scores in results.track_record.items()
-        if scores
-    ]
-    return {period.name: period for period in periods}
 
 
 def _traded(close: pd.Series | None, period: Period | None, trading_cost: float) -> Worth | None:
@@ -105,12 +74,6 @@ def _flat(scores: dict[str, Any]) -> dict[str, Any]:
     return scores | {
         "auc_interval": dict(zip(("low", "high"), scores["auc_interval"] or (None, None), strict=True))
     }
-
-
-def _stacked(periods: dict[str, Period], tables: dict[str, pd.DataFrame]) -> pd.DataFrame | None:
-    """One table from one for each period, with the period's name and caveat on every row."""
-    marked = {name: table.assign(caveat=periods[name].caveat) for name, table in tables.items()}
-    return pd.concat(marked, names=["period"]).reset_index(level=0) if marked else None
 
 
 def _headline(results: Results) -> Headline:

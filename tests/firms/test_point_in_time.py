@@ -1,0 +1,181 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from data_checks.firms import FEATURES, LABELS, PRICES, STATEMENTS
+from ebbwatch.firms import panels, targets
+from ebbwatch.firms.portfolios import portfolio_returns
+from ebbwatch.firms.settings import FirmRecipe, Portfolio, Prices
+from ebbwatch.firms.simulation import simulate
+from ebbwatch.firms.statements import audit, make_features, year_of
+from ebbwatch.reading.source import FileSettings
+
+day = pd.Timestamp
+RATIOS = {"roa": {"divide": "net_income", "by": "total_assets"}, "growth": {"growth": "revenue"}}
+
+
+def recipe(**tables):
+    return FirmRecipe.model_validate(
+        {"kind": "firms", "sample": {"end": "2030-01-01"}, "ratios": RATIOS, "features": {"clip": 0.0}}
+        | tables
+    )
+
+
+def failures(suite, *inputs):
+    return {finding.name for finding in suite.run(*inputs).findings if finding.blocks}
+
+
+def read(folder, statements, prices):
+    (folder / "s.csv").write_text(statements, "utf-8")
+    (folder / "p.csv").write_text(prices, "utf-8")
+    closes = panels.read_prices(folder / "p.csv", Prices(path="p"))
+    monthly = panels.month_ends(closes, closes["date"].max(), None)
+    return panels.read_statements(folder / "s.csv", FileSettings(path="s"), recipe().items), monthly
+
+
+@pytest.fixture
+def by_hand(tmp_path):
+    statements = """firm,period_end,published,net_income,total_assets,revenue
+001,2015-12-31,,1,100,50
+001,2016-12-31,2017-03-01,10,100,60
+001,2016-12-31,2017-08-01,-99,100,60
+002,2015-12-31,,2,100,40
+002,2016-12-31,2017-04-29,20,100,80
+003,2015-06-30,,1,100,10
+003,2016-06-30,,30,100,15
+003,2017-01-31,,99,100,99
+004,2015-12-31,,1,100,-5
+004,2016-12-31,,40,0,70
+004,2014-12-31,,1,100,1
+005,2016-12-31,,50,100,70
+006,2016-12-31,,60,100,70
+007,2016-12-31,,7,100,70
+"""
+    prices = "firm,date,close,adj_close,traded\n" + "".join(
+        f"{firm},{date},1,{close},{traded}\n"
+        for firm, date, close, traded in [
+            *((firm, "2017-04-28", 10, 1) for firm in ("001", "002", "003", "004", "007")),
+            ("001", "2017-04-03", 99, 1),
+            ("005", "2017-04-28", 10, 0),
+            ("006", "2017-04-12", 10, 1),
+            ("002", "2017-09-14", 4, 1),
+            *((firm, "2018-04-30", close, 1) for firm, close in [("001", 15), ("003", 10), ("007", 11)]),
+        ]
+    )
+    return read(tmp_path, statements, prices)
+
+
+def test_each_firm_enters_with_what_was_public_on_the_day(by_hand):
+    year = year_of(*by_hand, day("2017-04-30"), recipe())
+    # 001's restatement is later; 002 published after the last session; 003's January is inside the lag;
+    # 004 has no usable ratio; 005 is suspended and 006 has gone; 007 takes the year's median growth.
+    assert year["roa"].to_dict() == {"001": 0.10, "002": 0.02, "003": 0.30, "007": 0.07}
+    assert year["growth"].tolist() == pytest.approx([0.2, 0.35, 0.5, 0.35])
+
+
+def test_a_firm_that_stops_keeps_its_return_and_is_counted(by_hand):
+    statements, monthly = by_hand
+    labels = targets.make_labels(make_features(statements, monthly, recipe()), monthly)
+    assert labels["y"].tolist() == pytest.approx([0.5, -0.6, 0.0, 0.1])
+    assert labels["stopped"].tolist() == [False, True, False, False]
+    assert targets.coverage(labels, monthly).iloc[0, 1:].tolist() == [4, 1, 5]
+
+
+def test_portfolios_pay_for_the_firms_that_enter():
+    rows = pd.DataFrame(
+        {
+            "entity": list("abcd") * 2,
+            "decided": pd.to_datetime(["2010-04-30"] * 4 + ["2011-04-30"] * 4),
+            "prediction": [1, 2, 3, 4, 1, 3, 2, 4],
+            "y": [-0.2, 0.0, 0.1, 0.1, -0.1, 0.1, -0.1, 0.1],
+        }
+    )
+    returns = portfolio_returns(rows, Portfolio(quantiles=2, trading_cost=0.01))
+    np.testing.assert_allclose(returns, [[-0.12, 0.08, 0.16], [-0.11, 0.09, 0.18]])
+
+
+@pytest.fixture(scope="module")
+def panel(tmp_path_factory):
+    statements, prices = simulate(firms=60, years=8)
+    restated = statements[:200].assign(published=day("2007-06-01"), net_income=1.0)
+    both = pd.concat([statements, restated])
+    return read(tmp_path_factory.mktemp("panel"), both.to_csv(index=False), prices.to_csv(index=False))
+
+
+def ignoring_the_lag(statements, monthly, on, rules):
+    return year_of(statements, monthly, on, recipe(timing={"lag_months": 0, "formation_month": 1}))
+
+
+def taking_restatements(statements, monthly, on, rules):
+    return year_of(
+        statements.assign(published=statements["published"].where(lambda d: d.isna())), monthly, on, rules
+    )
+
+
+def keeping_survivors(statements, monthly, on, rules):
+    survivors = monthly.loc[monthly["month"] == monthly["month"].max(), "firm"]
+    return year_of(statements[statements["firm"].isin(survivors)], monthly, on, rules)
+
+
+def centring_on_next_years_median(statements, monthly, on, rules):
+    later = statements[statements["period_end"].dt.year <= on.year]
+    newest = later[later["period_end"] == later["period_end"].max()]
+    year = year_of(statements, monthly, on, rules)
+    return year.assign(roa=year["roa"] - (newest["net_income"] / newest["total_assets"]).median())
+
+
+@pytest.mark.parametrize(
+    ("build", "check"),
+    [
+        (year_of, None),
+        (ignoring_the_lag, "lag_respected"),
+        (taking_restatements, "no_look_ahead"),
+        (keeping_survivors, "no_survivor_filter"),
+        (centring_on_next_years_median, "no_look_ahead"),
+    ],
+)
+def test_a_planted_leak_is_caught(panel, build, check):
+    rules = recipe(timing={"formation_month": 1})
+    features = make_features(*panel, rules, build)
+    found = failures(FEATURES, features, audit(features, *panel, rules, build), rules.timing)
+    assert check in found if check else not found
+
+
+def test_no_lag_in_the_study_file_is_a_leak_too(panel):
+    rules = recipe(timing={"lag_months": 0})
+    features = make_features(*panel, rules)
+    assert failures(FEATURES, features, audit(features, *panel, rules), rules.timing) == {"lag_respected"}
+
+
+def test_wrong_labels_are_caught(panel):
+    features = make_features(*panel, recipe())
+    labels = targets.make_labels(features, panel[1])
+
+    def found(rows):
+        return failures(LABELS, rows, features, targets.coverage(labels, panel[1]))
+
+    assert found(labels) == set()
+    assert found(labels.assign(y=labels["y"] + 0.01)) == {"abnormal_returns_average_zero"}
+    assert found(labels.assign(sold=labels["sold"] + pd.Timedelta(days=31))) == {"returns_inside_window"}
+    assert "every_firm_labelled" in found(labels[~labels["stopped"]])
+    assert found(labels[:0])
+
+
+def test_faulty_files_are_caught(panel):
+    statements, monthly = panel
+    assert failures(STATEMENTS, statements) == failures(PRICES, monthly) == set()
+    assert failures(STATEMENTS, statements.assign(published=pd.NaT)) == {"statements_unique"}
+    assert failures(PRICES, monthly.assign(close=monthly["close"].mask(monthly.index == 5, 0))) == {
+        "prices_positive"
+    }
+    assert failures(PRICES, monthly[monthly["month"] != "2003-03-31"]) == {"price_months_consecutive"}
+    for suite, frame in ((STATEMENTS, statements), (PRICES, monthly)):
+        assert failures(suite, frame[:0])
+        assert failures(suite, frame.where(np.zeros(frame.shape, dtype=bool)))
+
+
+def test_a_panel_that_no_firm_leaves_is_called_survivors(panel):
+    monthly = panel[1]
+    assert targets.survivors_only(monthly) is None
+    stayers = monthly.loc[monthly["month"] == monthly["month"].max(), "firm"]
+    assert "only survivors" in targets.survivors_only(monthly[monthly["firm"].isin(stayers)])

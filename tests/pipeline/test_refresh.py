@@ -1,0 +1,160 @@
+import json
+import threading
+from datetime import datetime
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from zoneinfo import ZoneInfo
+
+import pandas as pd
+import pytest
+import time_machine
+
+from ebbwatch.forecasts import refresh
+from ebbwatch.records.database import reading
+from tests.desk import make_bars, rows_from
+
+ALWAYS = {"alert": {"threshold": 0.0}}
+
+
+def on(day):
+    return time_machine.travel(datetime.fromisoformat(day).replace(hour=9, tzinfo=ZoneInfo("UTC")))
+
+
+def stored_result(desk):
+    with reading(desk.project) as records:
+        return records.exec_driver_sql("select * from results").all()
+
+
+def test_before_the_test_is_opened_refresh_checks_and_says_why_there_is_no_forecast(desk):
+    answer = desk.ok("refresh", "s")
+    assert (answer["issued"], answer["forecasts"]) == (0, [])
+    assert "sealed" in answer["warnings"][0]
+    assert "model" not in desk.stored()
+    assert not desk.project.records.exists()
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        {"split": {"refit": "never"}, "label": {"horizon": 3}},
+        {"split": {"refit": "yearly"}, "alert": {"recalibrate": True}},
+        {"split": {"refit": "monthly"}, "models": {"net": {"kind": "network", "members": 2, "epochs": 20}}},
+    ],
+)
+def test_one_month_at_a_time_gives_the_same_probabilities_as_all_at_once(desk, tmp_path, tables):
+    desk.study(**tables)
+    desk.ok("run", "s", "--open-test")
+    before, at_once = stored_result(desk), desk.copy(tmp_path / "at_once")
+    at_once.bars(make_bars("2022-02-28"))
+    expected = at_once.ok("refresh", "s")["forecasts"]
+    assert [each["month"] for each in expected] == [
+        str(m) for m in pd.period_range("2021-01", "2022-03", freq="M")
+    ]
+
+    for end in pd.date_range("2020-12-31", "2022-02-28", freq="BME"):
+        results = desk.results()
+        refreshed = refresh(results.gate, results.test, rows_from(results.study, make_bars(end)), "hash")
+        assert (refreshed.issued, refreshed.mismatch) == (1, None)
+    for key in ("probability", "base_rate", "outcome"):
+        assert [each[key] for each in desk.results().forecasts] == pytest.approx(
+            [each[key] for each in expected], abs=1e-12
+        )
+    assert stored_result(desk) == stored_result(at_once) == before
+
+
+def test_a_revised_close_changes_no_issued_forecast_and_is_reported(opened):
+    bars = make_bars("2021-03-31")
+    opened.bars(bars)
+    with on("2021-04-10"):
+        first = opened.ok("refresh", "s")
+        assert [each["live"] for each in first["forecasts"]] == [False, False, False, True]
+        assert not [warning for warning in first["warnings"] if "stale" in warning or "revised" in warning]
+        bars.loc["2021-03-31", ["close", "high", "low"]] *= 1.02
+        opened.bars(bars)
+        second = opened.ok("refresh", "s")
+    assert second["forecasts"] == first["forecasts"]
+    for warnings in (second["warnings"], opened.ok("status", "s")["warnings"]):
+        assert any("2021-03-31 from" in warning and "+2.00%" in warning for warning in warnings)
+        assert any("misses the recorded prediction for 2021-04" in warning for warning in warnings)
+    assert any("stale" in warning for warning in warnings)
+
+
+def test_an_edited_study_never_forecasts_in_the_tested_recipes_name(opened):
+    text = opened.load().text
+    opened.study(alert={"miss_cost": 3})
+    reply = opened.say("refresh", "s")
+    assert reply.status == 3
+    assert "alert.miss_cost was 4.0, and is now 3.0" in reply.err
+    restored = opened.ok("status", "s", "--tested")["files"]["studies/s.toml"]
+    assert restored == text
+    opened.project.study_file("s").write_text(restored, "utf-8")
+    assert opened.ok("refresh", "s")["issued"] == 1
+
+
+def test_refresh_spends_months_and_leaves_a_sealed_test_alone(opened):
+    opened.bars(make_bars("2021-12-31"))
+    opened.study("later", sample={"end": "2021-12-31"}, split={"test_start": "2021-01-01"})
+    opened.ok("run", "later")
+    reply = opened.say("refresh", "s")
+    assert (reply.status, opened.results().forecasts) == (3, [])
+    assert opened.ok("refresh", "s", "--reuse-test", "forecasts matter more")["issued"] == 13
+    assert opened.say("run", "later", "--open-test").status == 3
+
+
+def test_status_compares_the_live_records_of_a_challenger(opened):
+    opened.study("challenger", features={"use": ["momentum_2m"]})
+    opened.ok("run", "challenger", "--open-test", "--reuse-test", "a challenger")
+    for end in pd.date_range("2020-12-31", "2021-03-31", freq="BME"):
+        with on(str(end + pd.Timedelta(days=4))):
+            for results in map(opened.results, ("s", "challenger")):
+                refresh(results.gate, results.test, rows_from(results.study, make_bars(end)), "hash")
+    briers = [opened.results(name).track_record["live"]["brier"] for name in ("s", "challenger")]
+    (rival,) = opened.ok("status", "s")["rivals"]
+    assert (rival["study"], rival["live_months"]) == ("challenger", 3)
+    assert [rival["brier"], rival["rival_brier"]] == pytest.approx(briers)
+
+
+@pytest.fixture
+def hook(monkeypatch):
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if server.status == 200:
+                server.received.append(body)
+            self.send_response(server.status)
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.status, server.received = 200, []
+        monkeypatch.setenv("EBBWATCH_WEBHOOK_URL", f"http://127.0.0.1:{server.server_port}/s3cret")
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_the_webhook_gets_one_message_an_event_even_if_it_was_down(desk, hook):
+    desk.study(**ALWAYS)
+    desk.ok("run", "s", "--open-test")
+    hook.status = 503
+    assert "answered with status 503" in desk.ok("refresh", "s")["warnings"][-1]
+    hook.status = 200
+    desk.ok("refresh", "s")
+    (desk.root / "bars.csv").unlink()
+    replies = [desk.say("refresh", "s") for _ in range(2)]
+    stale, alert, failed = hook.received
+    assert [stale["event"], alert["event"], failed["event"]] == ["stale_data", "alert", "run_failed"]
+    assert (alert["month"], alert["verdict"]) == ("2021-01", "no_evidence")
+    assert "No evidence of skill" in alert["text"]
+    assert "bars.csv" in failed["text"]
+    kept = [path.read_bytes() for path in desk.root.rglob("*") if path.is_file()]
+    assert not any(b"s3cret" in text for text in [*kept, *(reply.err.encode() for reply in replies)])
+
+
+def test_a_webhook_that_cannot_be_reached_is_not_named(opened, hook):
+    hook.shutdown()
+    hook.socket.close()
+    warning = opened.ok("refresh", "s")["warnings"][-1]
+    assert "could not be reached" in warning
+    assert "s3cret" not in warning

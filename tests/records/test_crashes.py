@@ -1,0 +1,146 @@
+"""Real processes that are killed, doubled or short of disk while they write the records."""
+
+import itertools
+import multiprocessing
+import os
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sa
+
+from ebbwatch.errors import DataError, GateRefusal
+from ebbwatch.evaluation import score_test
+from ebbwatch.forecasts import refresh
+from ebbwatch.records.gate import Gate
+from ebbwatch.records.ledger import Months
+from tests.desk import Desk, make_bars
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a fork server and resource limits")
+KILLED = 9
+TEST = Months("2019-02", "2020-12")
+
+
+def start(target, *arguments):
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload(
+        ["ebbwatch.forecasts", "ebbwatch.models.classical", "tests.desk", "pytest"]
+    )
+    process = processes.Process(target=target, args=arguments)
+    process.start()
+    return process
+
+
+def finish(process):
+    process.join(120)
+    return process.exitcode
+
+
+def die_at(step, root, work):
+    """Do the work, but stop dead just before that write or commit."""
+    steps = itertools.count()
+
+    def count(connection, cursor=None, statement="INSERT", *_):
+        if statement.startswith("INSERT") and next(steps) == step:
+            os._exit(KILLED)
+
+    sa.event.listen(sa.Engine, "before_cursor_execute", count)
+    sa.event.listen(sa.Engine, "commit", count)
+    work(root)
+
+
+def open_test(root, pause=0):
+    desk = Desk(root)
+    results = desk.results()
+    table = results.store.peek("splits")["table"]
+
+    def score(opening):
+        with (root / "scored").open("a") as marks:
+            marks.write("x")
+        time.sleep(pause)
+        return score_test(results.study, table, opening)
+
+    return results.gate.open(TEST, results.split, results.validation, "hash", score)
+
+
+def refresh_log(root):
+    results = Desk(root).results()
+    return refresh(results.gate, results.test, results.store.peek("latest_rows")["table"], "hash")
+
+
+@pytest.fixture(scope="module")
+def _sealed(tmp_path_factory):
+    desk = Desk(tmp_path_factory.mktemp("sealed"))
+    desk.bars(make_bars("2021-02-26"))
+    desk.study()
+    desk.study("rival", alert={"threshold": 0.3})
+    desk.ok("run", "s")
+    desk.ok("refresh", "s")
+    return desk
+
+
+@pytest.fixture
+def sealed(_sealed, tmp_path):
+    return _sealed.copy(tmp_path / "sealed")
+
+
+def test_two_openings_at_once_score_once(sealed):
+    both = [start(open_test, sealed.root, 1) for _ in range(2)]
+    assert [finish(process) for process in both] == [0, 0]
+    assert (sealed.root / "scored").read_text() == "x"
+
+
+def test_after_a_kill_at_any_step_the_recipe_finishes_and_no_other_gets_a_clean_test(sealed, tmp_path):
+    expected = open_test(sealed.copy(tmp_path / "whole").root).scores
+    for step in itertools.count():
+        desk = sealed.copy(tmp_path / str(step))
+        ending = finish(start(die_at, step, desk.root, open_test))
+        rival = Gate(desk.load("rival"), desk.results().gate.returns)
+        if (desk.root / "scored").exists():
+            assert rival.obstacle(TEST)
+        assert open_test(desk.root).scores == expected
+        with pytest.raises(GateRefusal):
+            rival.open(TEST, {}, None, "hash", None)
+        if ending != KILLED:
+            break
+    assert (ending, step >= 5) == (0, True)
+
+
+def test_a_killed_or_doubled_refresh_leaves_each_month_once(sealed, tmp_path):
+    open_test(sealed.root)
+    for step in itertools.count():
+        desk = sealed.copy(tmp_path / str(step))
+        ending = finish(start(die_at, step, desk.root, refresh_log))
+        assert [finish(each) for each in [start(refresh_log, desk.root) for _ in range(2)]] == [0, 0]
+        log = [(each["month"], each["outcome"] is None) for each in desk.results().forecasts]
+        assert log == [("2021-01", False), ("2021-02", False), ("2021-03", True)]
+        if ending != KILLED:
+            break
+    assert (ending, step >= 5) == (0, True)
+
+
+def open_on_a_full_disk(root):
+    import resource
+
+    size = Desk(root).project.records.stat().st_size
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+    with pytest.raises(DataError, match="disk is full"):
+        open_test(root)
+
+
+def test_a_full_disk_loses_no_record(sealed):
+    before = sealed.results().gate.entries()
+    assert finish(start(open_on_a_full_disk, sealed.root)) == 0
+    assert sealed.results().gate.entries() == before
+    assert open_test(sealed.root).reuse is None
+
+
+def test_records_from_a_later_release_or_damaged_ones_are_refused_and_left_alone(sealed):
+    with closing(sqlite3.connect(sealed.project.records)) as records, records:
+        records.execute("update schema set version = 99")
+    assert "Upgrade ebbwatch" in sealed.say("status").err
+    sealed.project.records.write_bytes(b"not a database" * 100)
+    reply = sealed.say("run", "s", "--open-test")
+    assert (reply.status, sealed.project.records.read_bytes()) == (1, b"not a database" * 100)
+    assert "restore a backup" in reply.err

@@ -1,0 +1,94 @@
+import pytest
+
+from ebbwatch.errors import StudyError
+from ebbwatch.study import parse_recipe
+
+FEATURE = "import numpy as np\nWINDOW = 5\ndef calm(bars):\n    return size(bars).rolling(WINDOW).mean()\n"
+HELPER = "def size(bars):\n    return np.abs(bars.close.pct_change())\n"
+
+
+def test_only_the_path_and_the_end_are_required_and_the_rest_is_the_course(desk):
+    desk.project.study_file("s").write_text(
+        '\ufeff[data]\npath = "x.h5"\n[sample]\nend = 2024-12-31\n', "utf-8"
+    )
+    settings = desk.load().settings
+    assert settings.features.use == (
+        "monthly_return",
+        "momentum_3m",
+        "realized_volatility",
+        "turnover_growth",
+    )
+    assert (settings.split.train, settings.split.validation, settings.split.refit) == (0.7, 0.15, "never")
+    assert (settings.models["mlp"].hidden, settings.models["mlp"].seed) == ((50, 50), 42)
+    assert (settings.alert.miss_cost, settings.alert.false_alarm_cost) == (4, 1)
+
+
+@pytest.mark.parametrize(
+    ("tables", "words"),
+    [
+        ({"label": {"horizen": 2}}, "label: unknown key 'horizen'. Did you mean 'horizon'?"),
+        ({"lable": {}}, "Did you mean 'label'?"),
+        ({"features": {"use": ["monthly_retrun"]}}, "Did you mean 'monthly_return'?"),
+        ({"features": {"use": []}}, "at least one"),
+        ({"features": {"use": ["mine.py:f"]}}, "module:function"),
+        ({"features": {"use": ["absent:f"]}}, "absent.py, which cannot be read"),
+        ({"label": {"kind": "drawdown", "level": 5}}, "0.05 is 5%"),
+        ({"alert": {"threshold": 50}}, "from 0 to 1"),
+        ({"models": {"m": {"kind": "ols"}}}, "gives no probability"),
+        ({"models": {"m": {"kind": "mlp", "hiden": [3]}}}, "Did you mean 'hidden'?"),
+        ({"series": {"pe": {"path": "pe.csv"}}}, "series.pe.lag_days: this is required"),
+        ({"series": {"close": {"path": "pe.csv", "lag_days": 1}}}, "name is taken"),
+        ({"kind": "firm"}, "Did you mean 'firms'?"),
+    ],
+)
+def test_a_wrong_study_file_names_the_place_and_the_cause(desk, tables, words):
+    desk.study(**tables)
+    with pytest.raises(StudyError) as error:
+        desk.load()
+    assert words in str(error.value)
+
+
+def test_wording_names_order_and_spelled_out_defaults_are_no_part_of_the_recipe(desk):
+    desk.study(models={"a": {"kind": "logistic"}, "b": {"kind": "mlp"}})
+    desk.study(
+        "t",
+        title="另一个",
+        data={"path": "other.h5", "calendar": "XSHG"},
+        label={"kind": "return", "level": 0},
+        models={"net": {"kind": "mlp", "seed": 42}, "line": {"kind": "logistic"}},
+    )
+    assert desk.load().recipe.essence == desk.load("t").recipe.essence
+
+
+def test_a_stored_recipe_that_lacks_a_newer_setting_is_still_the_same(desk):
+    recipe = desk.load().recipe
+    stored = recipe.settings.model_dump(mode="json")
+    del stored["alert"]["recalibrate"], stored["series"], stored["models"]["plain"]["l2"]
+    assert parse_recipe(stored, {}).essence == recipe.essence
+
+
+@pytest.mark.parametrize(
+    ("edited", "same"),
+    [
+        (f'"""Mine."""\n# A comment.\n{FEATURE}\n\n{HELPER}def unused(bars):\n    return 1\n', True),
+        (FEATURE.replace("5", "6") + HELPER, False),
+        (FEATURE + HELPER.replace("abs", "square"), False),
+    ],
+)
+def test_the_recipe_holds_the_code_that_a_feature_reaches(desk, edited, same):
+    desk.study(features={"use": ["mine:calm"]})
+    desk.code(FEATURE + HELPER)
+    before = desk.load().recipe
+    desk.code(edited)
+    assert desk.load().recipe.differences(before) == (
+        [] if same else ["the feature code in mine.py has changed"]
+    )
+
+
+def test_the_recipe_holds_a_module_that_the_feature_imports(desk):
+    desk.study(features={"use": ["mine:calm"]})
+    desk.code("from sizes import size\n" + FEATURE)
+    desk.code(HELPER, "sizes")
+    before = desk.load().recipe
+    desk.code(HELPER.replace("abs", "square"), "sizes")
+    assert desk.load().recipe.differences(before) == ["the feature code in sizes.py has changed"]
