@@ -29,7 +29,7 @@ from joblib import Parallel, cpu_count, delayed
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from ebbwatch.models.fitting import fit
-from ebbwatch.models.kinds import Ensemble, LogitNetwork, Network, OlsNetwork, Target
+from ebbwatch.models.kinds import LogitNetwork, Network, OlsNetwork, Target
 
 COURSE = Network(hidden=(50, 50), activation="relu", learning_rate=0.001, l2=0.0001, epochs=500)
 MOMENTUM = Network(hidden=(11,), optimiser="momentum", batch_size=30, updates=10_000, check_every=200)
@@ -53,7 +53,7 @@ split = {{ validation_start = 2013-01-01, test_start = 2023-12-01, refit = "mont
 class Work:
     """`rows` has each fold's number of rows, and `sample` is scikit-learn's number of fits to a core."""
 
-    settings: Ensemble
+    settings: Network | OlsNetwork | LogitNetwork
     rows: list[int]
     inputs: int
     target: Target = "event"
@@ -91,7 +91,7 @@ def command(work: Work) -> tuple[float, None]:
         model = "\n".join(f"{key} = {json.dumps(value)}" for key, value in given.items())
         Path(folder, "studies/monthly.toml").write_text(STUDY.format(model=model))
         started = time.perf_counter()
-        run = [Path(sys.executable).with_name("ebbwatch"), "run", "--json", "--project", folder]
+        run = [str(Path(sys.executable).with_name("ebbwatch")), "run", "--json", "--project", folder]
         split = json.loads(subprocess.run(run, check=True, stdout=subprocess.PIPE).stdout)["split"]
         seconds = time.perf_counter() - started
     if (split["train"]["rows"], split["validation"]["rows"]) != (work.rows[0], len(work.rows)):

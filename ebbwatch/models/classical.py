@@ -110,12 +110,8 @@ def _perceptron(settings: Perceptron, fold: Fold) -> Learned:
     # A perceptron gives only a side. A logistic curve over the distance to its boundary gives a probability.
     direction = best[None, :-1] / (np.linalg.norm(best[:-1]) or 1)
     curve = LogisticRegression().fit(fold.x @ direction.T, fold.y)
-    notes = ["The perceptron did not separate the classes, and kept its best iterate."] if errors[-1] else []
-    return Learned(
-        _dense([curve.coef_ @ direction], [curve.intercept_]),
-        _curve(np.divide(errors[1:], len(signed))),
-        notes,
-    )
+    boundary = _dense([curve.coef_ @ direction], [curve.intercept_])
+    return Learned(boundary, _curve(np.divide(errors[1:], len(signed))))
 
 
 @_learn.register

@@ -23,6 +23,7 @@ class Layers:
     """The forward pass of a kind of model. A linear model is a network with no hidden layer."""
 
     xp: ModuleType = np
+    matmul: Callable[[Array, Array], Array] = staticmethod(np.matmul)
 
     def __init__(self, settings: Settings, weights: Weights, channels: int) -> None:
         self.settings, self.weights, self.channels = settings, weights, channels
@@ -55,7 +56,7 @@ class Layers:
         return reduce(step, days, state)
 
     def _affine(self, name: str, h: Array) -> Array:
-        return self.weights[name] @ h + self.weights[f"{name}_bias"]
+        return self.matmul(self.weights[name], h) + self.weights[f"{name}_bias"]
 
     def _sigmoid(self, z: Array) -> Array:
         return 0.5 + 0.5 * self.xp.tanh(0.5 * z)

@@ -136,10 +136,19 @@ def _optimiser(settings: Ensemble) -> optax.GradientTransformation:
             return edbd(settings.learning_rate, settings.momentum, settings.edbd)
 
 
+# Going backwards, XLA multiplies by a copy of the transposed weights faster than by a view of them.
+_matmul: Any = jax.custom_vjp(lambda w, h: w @ h)
+_matmul.defvjp(
+    lambda w, h: (w @ h, (w, h)),
+    lambda saved, back: (back @ saved[1].T, lax.optimization_barrier(saved[0].T) @ back),
+)
+
+
 class _TrainingLayers(Layers):
     """The layers in JAX, with the derivative offset and, given a key, dropout."""
 
     xp = jnp
+    matmul = staticmethod(_matmul)
     settings: Ensemble
 
     def __init__(self, plan: Plan, weights: jax.Array, key: jax.Array | None) -> None:

@@ -71,13 +71,11 @@ def test_the_perceptron_separates_what_it_can_and_else_keeps_its_best(sample, ta
     model = fitted(separable, "perceptron")
     probability = model.predict(separable)
     assert probability[separable["y"] == 0].max() < probability[separable["y"] == 1].min()
-    assert not model.notes
 
     model = fitted(table_of(x, y > 0), "perceptron")
     probability = model.predict(separable)
     fewest_errors = min(np.mean((probability >= cut) != (y > 0)) for cut in probability)
     assert fewest_errors <= model.curves["training"].min() <= np.mean((x[:, 0] > 0) != (y > 0))
-    assert "best iterate" in model.notes[0]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -140,11 +138,13 @@ import pandas
 from ebbwatch.models import fitting, kinds
 folder = pathlib.Path(sys.argv[1])
 fitting.cache_compilations(folder / "compiled")
-(model,) = fitting.fit(kinds.Network(), pandas.read_parquet(folder / "table"), [list(range(120))])
+settings = kinds.Network.model_validate_json(sys.argv[2])
+(model,) = fitting.fit(settings, pandas.read_parquet(folder / "table"), [list(range(95))])
 sys.stdout.buffer.write(model.to_bytes())
 """
-    done = subprocess.run([sys.executable, "-c", script, tmp_path], check=True, capture_output=True)
-    assert done.stdout == fitted(table, "network").to_bytes()
+    here = fitted(table[:95], "network", **KINDS["network"])
+    command = [sys.executable, "-c", script, tmp_path, here.settings.model_dump_json()]
+    assert subprocess.run(command, check=True, capture_output=True).stdout == here.to_bytes()
     assert any("advance" in path.name for path in (tmp_path / "compiled").iterdir())
 
 
