@@ -45,18 +45,11 @@ def _show_splits(step: Step[Any], splits: Product) -> Product:
 def splits(step: Step[Any]) -> Product:
     """Training, validation and test rows. A row whose label crosses a boundary is purged."""
     labels, split = step.load("labels"), step.settings.split
-    rows = one_table(step.load("features")["features"], labels["labels"]).dropna(
-        subset="y", ignore_index=True
-    )
+    rows = one_table(step.load("features")["features"], labels["labels"]).dropna(subset="y", ignore_index=True)
     parts = split.parts(rows)
     for suite in split_checks.SUITES:
         step.check(suite, rows, parts, split)
-    return {
-        "table": rows,
-        "parts": parts.to_frame(),
-        "outline": outline(rows, parts),
-        "returns": labels["returns"],
-    }
+    return {"table": rows, "parts": parts.to_frame(), "outline": outline(rows, parts), "returns": labels["returns"]}
 
 
 def _admit(step: Step[Any]) -> None:
@@ -68,9 +61,7 @@ def _admit(step: Step[Any]) -> None:
 
 def _show_models(step: Step[Any], stored: Product) -> Product:
     models = _models(stored)
-    notes = pd.DataFrame(
-        {"candidate": name, "notes": " ".join(model.notes)} for name, model in models.items()
-    )
+    notes = pd.DataFrame({"candidate": name, "notes": " ".join(model.notes)} for name, model in models.items())
     return {"candidates": table(notes)}
 
 
@@ -82,9 +73,7 @@ def model(step: Step[Any]) -> Product:
     task = evaluation.task_of(step.study, splits["outline"])
     models = evaluation.train(task, rows)
     step.check(MODELS, models, rows.iloc[evaluation.training_rows(task, rows)])
-    return {"names": list(models)} | {
-        str(number): each.to_bytes() for number, each in enumerate(models.values())
-    }
+    return {"names": list(models)} | {str(number): each.to_bytes() for number, each in enumerate(models.values())}
 
 
 def _show_validation(step: Step[Any], stored: Product) -> Product:
@@ -96,10 +85,7 @@ def _show_validation(step: Step[Any], stored: Product) -> Product:
     if chosen.threshold is not None:
         alert, rows = step.settings.alert, chosen.predictions
         curve = cost_curve(rows["y"], rows["probability"], alert.miss_cost, alert.false_alarm_cost)
-        shown |= {
-            "threshold": chosen.threshold,
-            "cost curve": picture(figures.cost_curve(curve, chosen.threshold)),
-        }
+        shown |= {"threshold": chosen.threshold, "cost curve": picture(figures.cost_curve(curve, chosen.threshold))}
     return shown
 
 
@@ -124,7 +110,7 @@ def test_evaluation(step: Step[Any]) -> Product:
     if test := results.test:
         step.check(TEST, {"test_is_clean": test.reuse_note})
         shown = {"test": "opened", "opened at": test.opened_at, **_show_scores(step, test.scores)}
-        marks = {"reused": test.reuse_note, "disclosures": " ".join(test.disclosures)}
+        marks: dict[str, Any] = {"reused": test.reuse_note, "disclosures": " ".join(test.disclosures)}
         roc = test.validation.threshold is not None and test.scores["auc"] is not None
         marks |= {"ROC curve": roc and picture(figures.roc(test.predictions))}
         return shown | {name: mark for name, mark in marks.items() if mark}

@@ -30,9 +30,7 @@ def prices(step: FirmStep) -> Product:
 @stage(suites=[FEATURES], show=lambda step, own: overview(own["features"], "decided"))
 def features(step: FirmStep) -> Product:
     """Each year's trading firms and their ratios, audited by building the year again from files cut at its day."""
-    return {
-        "features": _features(step, step.load("statements")["statements"], step.load("prices")["monthly"])
-    }
+    return {"features": _features(step, step.load("statements")["statements"], step.load("prices")["monthly"])}
 
 
 def _show_labels(step: FirmStep, own: Product) -> Product:
@@ -43,10 +41,7 @@ def _show_labels(step: FirmStep, own: Product) -> Product:
 def labels(step: FirmStep) -> Product:
     """Each firm's return over the next twelve months, less the mean of that year's firms."""
     monthly = step.load("prices")["monthly"]
-    return {
-        **_labels(step, step.load("features")["features"], monthly),
-        "returns": panels.median_returns(monthly),
-    }
+    return {**_labels(step, step.load("features")["features"], monthly), "returns": panels.median_returns(monthly)}
 
 
 @stage(

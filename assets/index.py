@@ -61,10 +61,7 @@ def features(step: IndexStep) -> Product:
 def labels(step: IndexStep) -> Product:
     """Whether the months after each month's end went badly, and the day on which that became known."""
     monthly = step.load("monthly_bars")["months"]
-    return {
-        "labels": _labels(step, step.load("daily_bars"), monthly),
-        "returns": months.monthly_returns(monthly),
-    }
+    return {"labels": _labels(step, step.load("daily_bars"), monthly), "returns": months.monthly_returns(monthly)}
 
 
 @stage(
@@ -95,23 +92,17 @@ def _daily(step: IndexStep, end: pd.Timestamp | None) -> Product:
     start = pd.Timestamp(settings.sample.start) if settings.sample.start else None
     file = read_bars(study.path_of(settings.data), settings.data)
     for suite in bar_checks.SUITES:
-        step.check(
-            suite, Inspection(file, settings.data, columns_used(study, file.frame.columns), start, end)
-        )
+        step.check(suite, Inspection(file, settings.data, columns_used(study, file.frame.columns), start, end))
     bars = file.frame.loc[start:end].dropna(subset="close")
     series = {name: read_series(study.path_of(own), own, own.column) for name, own in settings.series.items()}
-    bars = bars.assign(
-        **{name: as_of(bars.index, series[name], own) for name, own in settings.series.items()}
-    )
+    bars = bars.assign(**{name: as_of(bars.index, series[name], own) for name, own in settings.series.items()})
     step.check(SERIES, bars, series, settings.series)
     last = file.frame.index[-1]
     return {"bars": bars, "reaches": f"{min(last, end or last):%Y-%m-%d}"}
 
 
 def _monthly(step: IndexStep, daily: Product, end: pd.Timestamp | None) -> pd.DataFrame:
-    complete = months.complete_months(
-        daily["bars"].index, pd.Timestamp(daily["reaches"]), step.settings.calendar
-    )
+    complete = months.complete_months(daily["bars"].index, pd.Timestamp(daily["reaches"]), step.settings.calendar)
     monthly = months.resample(daily["bars"], complete)
     step.check(MONTHS, monthly, complete, end)
     return monthly

@@ -50,9 +50,7 @@ def report(step: Step[Any]) -> Product:
     results = step.results()
     publish(results)
     trouble = webhook.deliver(step.study.project)
-    return {"path": dg.MetadataValue.path(results.folder / "report.html")} | (
-        {"webhook": trouble} if trouble else {}
-    )
+    return {"path": dg.MetadataValue.path(results.folder / "report.html")} | ({"webhook": trouble} if trouble else {})
 
 
 STAGES = (forecasts, track_record, report)

@@ -58,7 +58,5 @@ class Step(Generic[S]):
         self.checked += checked
         if checked.blocks:
             files = ", ".join(file.path for file in self.settings.files.values())
-            failed = [
-                f"  {finding.name}: {finding.message}" for finding in checked.findings if finding.blocks
-            ]
+            failed = [f"  {finding.name}: {finding.message}" for finding in checked.findings if finding.blocks]
             raise DataError("\n".join([f"{self.study.name}: a check failed on {files}.", *failed]))

@@ -33,9 +33,7 @@ from ebbwatch.models.kinds import LogitNetwork, Network, OlsNetwork, Target
 
 COURSE = Network(hidden=(50, 50), activation="relu", learning_rate=0.001, l2=0.0001, epochs=500)
 MOMENTUM = Network(hidden=(11,), optimiser="momentum", batch_size=30, updates=10_000, check_every=200)
-WIDE = Network(
-    members=4, hidden=(128, 128), activation="relu", learning_rate=0.001, batch_size=250, epochs=10
-)
+WIDE = Network(members=4, hidden=(128, 128), activation="relu", learning_rate=0.001, batch_size=250, epochs=10)
 PANEL = [4_000 + 4_000 * year // 13 for year in range(14)]
 MONTHS = list(range(80, 210))
 
@@ -143,21 +141,12 @@ def with_peak(runner: Runner, work: Work) -> tuple[float, float | None, float]:
 ROWS: dict[str, tuple[Runner, Work]] = {
     "30 seeds, 164 rows, 4-50-50-1, 500 Adam steps": (engine, Work(COURSE, [164], 4, sample=15)),
     "30 seeds, 3,000 rows, 20-11-1, 10,000 updates of 30": (engine, Work(MOMENTUM, [3_000], 20, "value", 2)),
-    "`ebbwatch run`, cold, 130 monthly refits of the default network": (
-        command,
-        Work(Network(), MONTHS, 4, sample=15),
-    ),
+    "`ebbwatch run`, cold, 130 monthly refits of the default network": (command, Work(Network(), MONTHS, 4, sample=15)),
     "`ebbwatch run`, cold, 130 monthly refits of 4-50-50-1": (command, Work(COURSE, MONTHS, 4, sample=10)),
-    "`ols_network`, 14 folds of 4,000 to 8,000 rows, 20 inputs": (
-        engine,
-        Work(OlsNetwork(), PANEL, 20, "value", 2),
-    ),
+    "`ols_network`, 14 folds of 4,000 to 8,000 rows, 20 inputs": (engine, Work(OlsNetwork(), PANEL, 20, "value", 2)),
     "`logit_network`, the same": (engine, Work(LogitNetwork(), PANEL, 20, sample=2)),
     "small: 30 seeds, 50 rows, 3-8-1, 400 Adam steps": (engine, Work(Network(), [50], 3, sample=15)),
-    "large: 4 seeds, 50,000 rows, 40-128-128-1, 2,000 updates of 250": (
-        engine,
-        Work(WIDE, [50_000], 40, sample=1),
-    ),
+    "large: 4 seeds, 50,000 rows, 40-128-128-1, 2,000 updates of 250": (engine, Work(WIDE, [50_000], 40, sample=1)),
 }
 
 

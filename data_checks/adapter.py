@@ -51,9 +51,7 @@ def only(column: str, value: object) -> gxe.Expectation:
     return gxe.ExpectColumnDistinctValuesToBeInSet(column=column, value_set=[value])
 
 
-def flag(
-    name: str, holds: str, remedy: str, severity: Severity = "error", detail: str | None = None
-) -> Check:
+def flag(name: str, holds: str, remedy: str, severity: Severity = "error", detail: str | None = None) -> Check:
     """A check that the evidence's column of the same name is true in every row."""
     return Check(name, holds, only(name, True), remedy, severity, detail)
 
@@ -105,9 +103,7 @@ def watchlist(name: str, watched: Mapping[str, tuple[str, str]]) -> Suite:
         return pd.DataFrame({check: not concern for check, concern in concerns.items()} | details, WHOLE)
 
     return Suite(
-        name,
-        evidence,
-        [flag(check, *words, "warning", f"{check}_detail") for check, words in watched.items()],
+        name, evidence, [flag(check, *words, "warning", f"{check}_detail") for check, words in watched.items()]
     )
 
 

@@ -41,9 +41,7 @@ STATEMENTS = Suite(
             "A firm has one statement for each period, or one for each publication date.",
             "Give a restatement its publication date, or delete it.",
         ),
-        _firm_flag(
-            "published_after_period", "No statement is published before its period ends.", "Correct the date."
-        ),
+        _firm_flag("published_after_period", "No statement is published before its period ends.", "Correct the date."),
     ],
 )
 
@@ -57,9 +55,7 @@ def _prices(prices: pd.DataFrame) -> pd.DataFrame:
     months = found.index.dropna()
     every = pd.period_range(months.min(), months.max()) if len(months) else months
     absent = pd.DataFrame(dict.fromkeys(sound, True), every.difference(months))
-    return pd.concat(
-        [found.assign(price_months_consecutive=True), absent.assign(price_months_consecutive=False)]
-    )
+    return pd.concat([found.assign(price_months_consecutive=True), absent.assign(price_months_consecutive=False)])
 
 
 PRICES = Suite(
@@ -125,8 +121,7 @@ def _labels(labels: pd.DataFrame, features: pd.DataFrame, coverage: pd.DataFrame
         abnormal_returns_average_zero=years.mean().abs() < 1e-9,
         every_firm_labelled=years.count()
         == features.groupby("decided").size().reindex(found.index[found.index.notna()]),
-        coverage_enough=(counts["firms"] >= _FEWEST_FIRMS)
-        & (counts["firms"] >= _LEAST_COVERED * counts["trading"]),
+        coverage_enough=(counts["firms"] >= _FEWEST_FIRMS) & (counts["firms"] >= _LEAST_COVERED * counts["trading"]),
         covered=counts["firms"].astype(str) + " of " + counts["trading"].astype(str) + " trading firms",
     )
 
@@ -141,15 +136,9 @@ LABELS = Suite(
             "The history may be too short for one whole year: give a longer sample.",
         ),
         flag(
-            "abnormal_returns_average_zero",
-            "Each year's abnormal returns average zero.",
-            "Subtract that year's mean.",
+            "abnormal_returns_average_zero", "Each year's abnormal returns average zero.", "Subtract that year's mean."
         ),
-        flag(
-            "every_firm_labelled",
-            "Each firm of a year has a return, even if it stops trading.",
-            "Keep those firms.",
-        ),
+        flag("every_firm_labelled", "Each firm of a year has a return, even if it stops trading.", "Keep those firms."),
         flag(
             "coverage_enough",
             f"Each year has {_FEWEST_FIRMS} firms or more, and half of those trading.",
@@ -162,10 +151,5 @@ LABELS = Suite(
 
 SURVIVORS = watchlist(
     "survivors",
-    {
-        "firms_leave": (
-            "Some firms leave the panel.",
-            "Results on survivors are too good: add the delisted firms.",
-        )
-    },
+    {"firms_leave": ("Some firms leave the panel.", "Results on survivors are too good: add the delisted firms.")},
 )

@@ -35,9 +35,7 @@ MODELS = Suite(
             "Fit the scaler inside the model.",
             detail="features",
         ),
-        flag(
-            "fit_went_well", "Each fit ended normally.", "Its scores stand as they are.", "warning", "notes"
-        ),
+        flag("fit_went_well", "Each fit ended normally.", "Its scores stand as they are.", "warning", "notes"),
     ],
 )
 
@@ -47,9 +45,7 @@ def _predictions(predictions: pd.DataFrame, split: Split) -> pd.DataFrame:
     found = pd.DataFrame(
         {
             "predictions_finite": np.isfinite(predictions["prediction"].astype(float)),
-            "refits_purged": known_by(
-                predictions["fitted_through"], predictions["decided"], same_day=split.same_day
-            ),
+            "refits_purged": known_by(predictions["fitted_through"], predictions["decided"], same_day=split.same_day),
         }
     )
     return found.groupby(predictions["decided"].dt.date, dropna=False).all()
@@ -60,10 +56,6 @@ PREDICTIONS = Suite(
     _predictions,
     [
         flag("predictions_finite", "Each prediction is a number.", "Lower the model's learning rate."),
-        flag(
-            "refits_purged",
-            "No model has learned a label from after the day it predicts.",
-            "Purge each refit.",
-        ),
+        flag("refits_purged", "No model has learned a label from after the day it predicts.", "Purge each refit."),
     ],
 )

@@ -31,10 +31,7 @@ MONITORING = watchlist(
             "The latest features lie within the range of the training rows.",
             "The model is extrapolating: trust this forecast less.",
         ),
-        "no_drift": (
-            "The last year's features look like the years before.",
-            "The test may no longer speak for today.",
-        ),
+        "no_drift": ("The last year's features look like the years before.", "The test may no longer speak for today."),
         "live_record_holds": (
             "The live forecasts have a Brier score no worse than the base rate's.",
             "Consider a challenger.",

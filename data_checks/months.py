@@ -32,11 +32,7 @@ MONTHS = Suite(
             only("bars", 1),
             "Add the missing month's daily bars to the file, or start the sample after it.",
         ),
-        flag(
-            "months_complete",
-            "Only complete months have a bar.",
-            "A month needs its first and last sessions.",
-        ),
+        flag("months_complete", "Only complete months have a bar.", "A month needs its first and last sessions."),
         flag(
             "sample_reached",
             "The data reach the end of the sample.",

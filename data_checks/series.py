@@ -16,9 +16,7 @@ def evidence(
     for name, values in series.items():
         earliest = pd.Series(values.index, index=values.to_numpy()).groupby(level=0).min()
         joined = bars[name].dropna()
-        public = earliest.reindex(joined).set_axis(joined.index) + pd.Timedelta(
-            days=publications[name].lag_days
-        )
+        public = earliest.reindex(joined).set_axis(joined.index) + pd.Timedelta(days=publications[name].lag_days)
         early = public[~(public <= public.index)]
         found.loc[early.index, "series_public"] = False
         found.loc[early.index, "early"] = f"{name} is public on " + early.astype(str)

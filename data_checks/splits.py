@@ -24,9 +24,7 @@ def _days(table: pd.DataFrame, parts: pd.Series, split: Split) -> pd.DataFrame:
 
     found = pd.DataFrame(
         {
-            "parts_ordered": dated
-            & (table["decided"] >= table["decided"].cummax())
-            & ~(rank < rank.cummax()),
+            "parts_ordered": dated & (table["decided"] >= table["decided"].cummax()) & ~(rank < rank.cummax()),
             "parts_disjoint": dated
             & ~table.duplicated(["entity", "decided"])
             & (parts.groupby(table["decided"]).transform("nunique") == 1),
@@ -43,14 +41,8 @@ ROWS = Suite(
     [
         flag("parts_ordered", "Training, validation and test follow each other in time.", "Sort the rows."),
         flag("parts_disjoint", "Each decision is in one part, once.", "Remove the repeated rows."),
-        flag(
-            "training_purged", "No training label is still open when validation begins.", "Purge those rows."
-        ),
-        flag(
-            "validation_purged",
-            "No validation label is still open when the test begins.",
-            "Purge those rows.",
-        ),
+        flag("training_purged", "No training label is still open when validation begins.", "Purge those rows."),
+        flag("validation_purged", "No validation label is still open when the test begins.", "Purge those rows."),
     ],
 )
 
@@ -100,9 +92,7 @@ def _separation(table: pd.DataFrame, parts: pd.Series, split: Split) -> pd.DataF
     auc = (ranks[event].sum() - ones * (ones + 1) / 2) / (ones * zeros or np.nan)
     auc = np.maximum(auc, 1 - auc)
     judged = auc if min(ones, zeros) >= _FEWEST_OF_A_CLASS else pd.Series(0.5, index=auc.index)
-    return pd.DataFrame({"auc": judged, "shown": auc.map("AUC {:.3f}".format)}).iloc[
-        : len(auc) * bool(len(rows))
-    ]
+    return pd.DataFrame({"auc": judged, "shown": auc.map("AUC {:.3f}".format)}).iloc[: len(auc) * bool(len(rows))]
 
 
 COPIES = Suite(

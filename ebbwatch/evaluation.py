@@ -41,9 +41,7 @@ def train(task: Task[Any], table: pd.DataFrame) -> dict[str, Fitted]:
     return models
 
 
-def validate(
-    task: Task[Any], table: pd.DataFrame, parts: pd.Series, models: Mapping[str, Fitted]
-) -> Validation:
+def validate(task: Task[Any], table: pd.DataFrame, parts: pd.Series, models: Mapping[str, Fitted]) -> Validation:
     """Choose a candidate and its threshold, from a table that no longer holds the test's rows."""
     table = development(table, parts)
     wanted = (parts[table.index] == "validation").to_numpy()
@@ -78,17 +76,13 @@ def validate(
     )
 
 
-def predict_as_tested(
-    study: Study[Any], opening: Opening, table: pd.DataFrame, wanted: np.ndarray
-) -> pd.DataFrame:
+def predict_as_tested(study: Study[Any], opening: Opening, table: pd.DataFrame, wanted: np.ndarray) -> pd.DataFrame:
     """Predict rows with the candidate and the boundaries that were fixed when the test was opened."""
     task, candidate = task_of(study, opening.split), opening.validation.candidate
     return task.beside_baselines(table, task.predict(table, wanted, candidate), candidate)
 
 
-def score_test(
-    study: Study[Any], table: pd.DataFrame, opening: Opening
-) -> tuple[dict[str, Any], pd.DataFrame]:
+def score_test(study: Study[Any], table: pd.DataFrame, opening: Opening) -> tuple[dict[str, Any], pd.DataFrame]:
     """The scores and predictions of the months that `opening` has spent."""
     test = opening.split["test"]
     wanted = table["decided"].dt.strftime("%Y-%m").between(test["start"], test["end"]).to_numpy()

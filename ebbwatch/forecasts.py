@@ -56,9 +56,7 @@ def refresh(gate: Gate, tested: Tested, table: pd.DataFrame, data_hash: str) -> 
         for about, rows in predictions[missing[wanted]].groupby(month[missing])
     }
     added = log.issue(new)
-    log.settle(
-        {about: rows[["entity", "known", "y"]] for about, rows in matured.groupby(month[matured.index])}
-    )
+    log.settle({about: rows[["entity", "known", "y"]] for about, rows in matured.groupby(month[matured.index])})
     return Refreshed(added, _mismatch(recorded, predictions))
 
 

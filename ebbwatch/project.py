@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
 
@@ -55,9 +56,7 @@ class Project:
                 )
             # The studies go last: once they are there, the copy counts as made.
             for part in ("data", "studies"):
-                shutil.copytree(
-                    BUNDLED / part, examples.root / part, copy_function=shutil.copyfile, dirs_exist_ok=True
-                )
+                shutil.copytree(BUNDLED / part, examples.root / part, copy_function=shutil.copyfile, dirs_exist_ok=True)
         return examples
 
     @property
@@ -79,8 +78,12 @@ class Project:
     @property
     def cluster(self) -> Cluster | None:
         path = self.root / "cluster.toml"
+        if not path.exists():
+            return None
+        if not find_spec("dagster_celery"):
+            raise StudyError(f"{path} needs ebbwatch installed with its `cluster` extra.")
         try:
-            return Cluster.model_validate(read_toml(path)[1]) if path.exists() else None
+            return Cluster.model_validate(read_toml(path)[1])
         except ValidationError as error:
             raise StudyError(explain(path, error)) from None
 

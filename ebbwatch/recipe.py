@@ -44,7 +44,7 @@ class FeatureList(Settings):
 def _one_for_each_grid_point(tables: Any) -> Any:
     if not isinstance(tables, dict):
         return tables
-    candidates = {}
+    candidates: dict[str, Any] = {}
     for name, table in tables.items():
         if not isinstance(table, dict):
             raise ValueError(f"{name!r} must be inside a table of its own, such as [models.mine]")
@@ -52,9 +52,7 @@ def _one_for_each_grid_point(tables: Any) -> Any:
     return candidates
 
 
-Candidates = Annotated[
-    dict[str, ModelSettings], BeforeValidator(_one_for_each_grid_point), Field(min_length=1)
-]
+Candidates = Annotated[dict[str, ModelSettings], BeforeValidator(_one_for_each_grid_point), Field(min_length=1)]
 
 
 @dataclass(frozen=True)

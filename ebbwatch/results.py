@@ -62,7 +62,7 @@ class Results:
     @cached_property
     def split(self) -> dict[str, dict[str, Any]] | None:
         """Each part's `start` and `end` (decision months) and `rows`."""
-        return self.test.split if self.test else self._splits and self._splits["outline"]
+        return self.test.split if self.test else (self._splits or {}).get("outline")
 
     @cached_property
     def validation(self) -> Validation | None:
@@ -105,15 +105,11 @@ class Results:
     @cached_property
     def track_record(self) -> dict[str, dict[str, Any] | None]:
         """The scores of the `live` and of the `backfilled` forecasts, each as for the test."""
-        from ebbwatch.evaluation import (
-            task_of,
-        )  # Scoring imports scikit-learn, which most readers do not need.
+        from ebbwatch.evaluation import task_of  # Scoring imports scikit-learn, which most readers do not need.
 
         test, kinds = self.test, {"live": self.scored(live=True), "backfilled": self.scored(live=False)}
         return {
-            kind: task_of(self.study, test.split).score(rows, test.validation.threshold)
-            if test and len(rows)
-            else None
+            kind: task_of(self.study, test.split).score(rows, test.validation.threshold) if test and len(rows) else None
             for kind, rows in kinds.items()
         }
 

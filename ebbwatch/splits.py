@@ -108,9 +108,7 @@ class Split(Settings):
 
     def walk(self, table: pd.DataFrame, start: str) -> PurgedWalkForward:
         """The refits that serve every row from the month `start`, the first of validation."""
-        return PurgedWalkForward(
-            table["decided"], table["known"], start, self.refit, self.window, self.same_day
-        )
+        return PurgedWalkForward(table["decided"], table["known"], start, self.refit, self.window, self.same_day)
 
     def _first_days(self, days: pd.DatetimeIndex) -> pd.DatetimeIndex:
         if days.empty:

@@ -27,9 +27,7 @@ def status(results: Results) -> dict[str, Any]:
         "verdict": test.scores["verdict"] if test else None,
         "test": test.summary() if test else None,
         "split": split,
-        "last_training_month": None
-        if predictions is None
-        else f"{predictions['fitted_through'].max():%Y-%m}",
+        "last_training_month": None if predictions is None else f"{predictions['fitted_through'].max():%Y-%m}",
         "latest_forecast": results.forecasts[-1] if results.forecasts else None,
         "ledger": [asdict(entry) for entry in results.gate.entries()],
         "rivals": _rivals(results),
@@ -67,26 +65,16 @@ def _rivals(results: Results) -> list[dict[str, Any]]:
     study, rivals = results.study, []
     if not results.test or study.settings.kind != "index":
         return []
-    for name in sorted(
-        {entry.study for entry in results.gate.entries() if entry.use == "test"} - {study.name}
-    ):
+    for name in sorted({entry.study for entry in results.gate.entries() if entry.use == "test"} - {study.name}):
         with suppress(EbbwatchError):
             other = Results(Study.load(study.project, name))
-            if (
-                other.test
-                and other.test.id != results.test.id
-                and other.study.settings.label == study.settings.label
-            ):
+            if other.test and other.test.id != results.test.id and other.study.settings.label == study.settings.label:
                 errors = pd.concat([_squared_errors(results), _squared_errors(other)], axis=1).dropna()
                 own, theirs = errors.mean().tolist() if len(errors) else (None, None)
-                rivals.append(
-                    {"study": name, "live_months": len(errors), "brier": own, "rival_brier": theirs}
-                )
+                rivals.append({"study": name, "live_months": len(errors), "brier": own, "rival_brier": theirs})
     return rivals
 
 
 def _squared_errors(results: Results) -> pd.Series:
     scored = [each for each in results.forecasts if each["live"] and each["outcome"] is not None]
-    return pd.Series(
-        {each["month"]: (each["probability"] - each["outcome"]) ** 2 for each in scored}, dtype=float
-    )
+    return pd.Series({each["month"]: (each["probability"] - each["outcome"]) ** 2 for each in scored}, dtype=float)

@@ -70,9 +70,7 @@ STAGES = {
 def code_version() -> str:
     """A digest of every line that computes or checks a stage, and of the numerical libraries' versions."""
     root = Path(__file__).parents[1]
-    files = sorted(
-        path for name in ("ebbwatch", "data_checks", "assets") for path in (root / name).rglob("*.py")
-    )
+    files = sorted(path for name in ("ebbwatch", "data_checks", "assets") for path in (root / name).rglob("*.py"))
     libraries = [version(name) for name in ("exchange-calendars", "jax", "numpy", "pandas", "scikit-learn")]
     return digest([*map(file_digest, files), *libraries])[:16]
 
@@ -97,8 +95,7 @@ class Entry:
     def read(self) -> Product:
         paths = [self.folder / name for name in self.files]
         return self.values | {
-            path.stem: pd.read_parquet(path) if path.suffix == ".parquet" else path.read_bytes()
-            for path in paths
+            path.stem: pd.read_parquet(path) if path.suffix == ".parquet" else path.read_bytes() for path in paths
         }
 
 
@@ -187,7 +184,5 @@ class Store:
         notes = {}
         for stage in ("study", *self.stages, "test_evaluation", "forecasts", "monitoring"):
             with suppress(OSError, ValueError):
-                notes[stage] = _CHECKED.validate_json(
-                    (self.folder / "findings" / f"{stage}.json").read_bytes()
-                )
+                notes[stage] = _CHECKED.validate_json((self.folder / "findings" / f"{stage}.json").read_bytes())
         return notes

@@ -32,9 +32,7 @@ class Task(ABC, Generic[S]):
         """Walk forward over the `wanted` rows. The result keeps the table's index."""
 
     @abstractmethod
-    def beside_baselines(
-        self, table: pd.DataFrame, predictions: pd.DataFrame, model: ModelSettings
-    ) -> pd.DataFrame:
+    def beside_baselines(self, table: pd.DataFrame, predictions: pd.DataFrame, model: ModelSettings) -> pd.DataFrame:
         """The predictions with a column for each baseline's."""
 
     @abstractmethod

@@ -14,9 +14,7 @@ URL_VARIABLE = "EBBWATCH_WEBHOOK_URL"
 _TIMEOUT_SECONDS = 10
 
 
-def announce(
-    project: Project, study: str, event: str, occasion: object, text: str, **details: object
-) -> None:
+def announce(project: Project, study: str, event: str, occasion: object, text: str, **details: object) -> None:
     """Queue a message, unless no webhook is set or this `event` was announced on this `occasion`."""
     if not os.environ.get(URL_VARIABLE):
         return
@@ -31,9 +29,7 @@ def deliver(project: Project) -> str | None:
     """Send what is queued, oldest first. If any of it has to wait for the next call, say why."""
     if not (url := os.environ.get(URL_VARIABLE)):
         return None
-    waiting = schema.messages.select().where(
-        schema.messages.c.id.not_in(sa.select(schema.deliveries.c.message))
-    )
+    waiting = schema.messages.select().where(schema.messages.c.id.not_in(sa.select(schema.deliveries.c.message)))
     with project.lock("webhook"):
         with reading(project) as records:
             messages = records.execute(waiting.order_by(schema.messages.c.id)).all()

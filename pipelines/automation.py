@@ -39,9 +39,7 @@ def automate(project: Project, studies: Sequence[str]) -> dg.Definitions:
 
 def _refresh(project: Project, studies: Sequence[str]) -> dg.RunRequest:
     """One run for all of them: a study that fails stops only its own steps."""
-    return dg.RunRequest(
-        asset_selection=keys_of(project, studies, "refresh"), run_config=run_config("refresh")
-    )
+    return dg.RunRequest(asset_selection=keys_of(project, studies, "refresh"), run_config=run_config("refresh"))
 
 
 def _is_overdue(project: Project, name: str, day: pd.Timestamp) -> bool:
@@ -49,11 +47,7 @@ def _is_overdue(project: Project, name: str, day: pd.Timestamp) -> bool:
     with suppress(EbbwatchError):
         results = Results(Study.load(project, name))
         if results.test:
-            due = (
-                pd.Period(results.log[-1].month) + results.study.settings.months_between
-                if results.log
-                else None
-            )
+            due = pd.Period(results.log[-1].month) + results.study.settings.months_between if results.log else None
             return due is None or due <= day.to_period("M")
     return False
 

@@ -22,22 +22,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-Studies = Annotated[
-    list[str] | None, typer.Argument(help="Names of studies. None means all.", metavar="[STUDY]...")
-]
+Studies = Annotated[list[str] | None, typer.Argument(help="Names of studies. None means all.", metavar="[STUDY]...")]
 Folder = Annotated[
     Path | None,
-    typer.Option(
-        "--project", metavar="DIR", help="The project folder. Default: EBBWATCH_PROJECT, or this one."
-    ),
+    typer.Option("--project", metavar="DIR", help="The project folder. Default: EBBWATCH_PROJECT, or this one."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 Key = Annotated[str | None, typer.Option(help="The HDF5 key or Excel sheet, if the file has several.")]
 Symbol = Annotated[str | None, typer.Option(help="The symbol, if the file has several.")]
 Calendar = Annotated[str | None, typer.Option(help="The exchange's calendar, such as XSHG or XNYS.")]
 Reason = Annotated[
-    str | None,
-    typer.Option(metavar="REASON", help="Use spent or sealed months anyway. The records keep the reason."),
+    str | None, typer.Option(metavar="REASON", help="Use spent or sealed months anyway. The records keep the reason.")
 ]
 
 
@@ -81,18 +76,12 @@ def _answering(as_json: bool) -> Iterator[Answers]:
 @app.command()
 def init(
     name: Annotated[str, typer.Argument(help="Letters, digits and underscores.")],
-    data: Annotated[
-        Path, typer.Option(metavar="FILE", help="Daily bars; or, with --prices, firms' statements.")
-    ],
+    data: Annotated[Path, typer.Option(metavar="FILE", help="Daily bars; or, with --prices, firms' statements.")],
     key: Key = None,
     symbol: Symbol = None,
     calendar: Calendar = None,
-    label: Annotated[
-        Literal["return", "drawdown", "volatility"], typer.Option(help="What to warn of.")
-    ] = "return",
-    prices: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Firms' prices, for a firm study.")
-    ] = None,
+    label: Annotated[Literal["return", "drawdown", "volatility"], typer.Option(help="What to warn of.")] = "return",
+    prices: Annotated[Path | None, typer.Option(metavar="FILE", help="Firms' prices, for a firm study.")] = None,
     project: Folder = None,
     as_json: Json = False,
 ) -> None:
@@ -107,13 +96,9 @@ def init(
             raise StudyError(f"{path} exists already. Choose another name, or edit that file.")
         stored = folder.relative(data)
         if prices:
-            text = draft_firm_study(
-                data, prices, stored=(stored, folder.relative(prices)), key=key, calendar=calendar
-            )
+            text = draft_firm_study(data, prices, stored=(stored, folder.relative(prices)), key=key, calendar=calendar)
         else:
-            text = draft_study(
-                data, stored_path=stored, key=key, symbol=symbol, calendar=calendar, label=label
-            )
+            text = draft_study(data, stored_path=stored, key=key, symbol=symbol, calendar=calendar, label=label)
         folder.studies.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
         answers.give({"study": name, "path": str(path)}, [Text(f"Wrote {path}. Next: ebbwatch run {name}")])
@@ -167,9 +152,7 @@ def run(
 
 
 @app.command()
-def refresh(
-    studies: Studies = None, reuse_test: Reason = None, project: Folder = None, as_json: Json = False
-) -> None:
+def refresh(studies: Studies = None, reuse_test: Reason = None, project: Folder = None, as_json: Json = False) -> None:
     """Read new data, issue the forecasts that are due, and score past ones."""
     from pipelines import display
 
@@ -179,9 +162,7 @@ def refresh(
 @app.command()
 def status(
     studies: Studies = None,
-    tested: Annotated[
-        bool, typer.Option("--tested", help="Print the study file and code as tested.")
-    ] = False,
+    tested: Annotated[bool, typer.Option("--tested", help="Print the study file and code as tested.")] = False,
     project: Folder = None,
     as_json: Json = False,
 ) -> None:
@@ -207,8 +188,7 @@ def status(
 
 @app.command()
 def ui(
-    project: Folder = None,
-    port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 3000,
+    project: Folder = None, port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 3000
 ) -> None:
     """Start the Dagster UI, with the monthly schedule and the sensors."""
     from pipelines.ui import serve
@@ -217,12 +197,22 @@ def ui(
         answers.exit_status = serve(Project.find(project, ui=True), port)
 
 
+@app.command()
+def worker(
+    project: Folder = None,
+    processes: Annotated[int | None, typer.Option(min=1, help="Steps at a time. Default: one a core.")] = None,
+) -> None:
+    """Run steps for a project that has a cluster.toml."""
+    from pipelines.worker import work
+
+    with _answering(False):
+        work(Project.find(project), processes)
+
+
 def _chosen(folder: Path | None, studies: list[str] | None) -> tuple[Project, list[str]]:
     project = Project.find(folder, studies or ())
     if not (names := list(dict.fromkeys(studies or project.names()))):
-        raise StudyError(
-            f"{project.studies} holds no study. Start one with `ebbwatch init NAME --data FILE`."
-        )
+        raise StudyError(f"{project.studies} holds no study. Start one with `ebbwatch init NAME --data FILE`.")
     return project, names
 
 

@@ -24,10 +24,7 @@ def checked(outcome: Outcome) -> Answer:
         checks.append({"name": "study_runs", "passed": False, "severity": "error", "message": outcome.error})
     held = sum(check["passed"] for check in checks)
     state = "failed" if outcome.error else "passed"
-    lines = [
-        Text(f"{outcome.study}: {state}; {held} of {len(checks)} checks hold.", "bold"),
-        *_warn(_doubts(outcome)),
-    ]
+    lines = [Text(f"{outcome.study}: {state}; {held} of {len(checks)} checks hold.", "bold"), *_warn(_doubts(outcome))]
     return {"study": outcome.study, "passed": not outcome.error, "checks": checks}, lines
 
 
@@ -56,7 +53,7 @@ def ran(outcome: Outcome, results: Results) -> Answer:
         table.add_row(name, "", value, headlines["test"][name] if test else "sealed")
     tried = f", the best of {answer['candidates']}" if len(validation.leaderboard) > 1 else ""
     alert = "" if validation.threshold is None else f"; threshold: {threshold_words(validation.threshold)}"
-    lines = [
+    lines: list[RenderableType] = [
         _heading(results),
         Text(f"Model {validation.model}{tried}{alert}."),
         table,
@@ -66,49 +63,27 @@ def ran(outcome: Outcome, results: Results) -> Answer:
 
 
 def refreshed(outcome: Outcome, results: Results) -> Answer:
-    sealed = (
-        []
-        if results.test
-        else [f"There is no forecast while the test is sealed. {how_to_open(outcome.study)}"]
-    )
+    sealed = [] if results.test else [f"There is no forecast while the test is sealed. {how_to_open(outcome.study)}"]
     warnings = sealed + _doubts(outcome)
-    answer = {
-        "study": outcome.study,
-        "issued": outcome.issued,
-        "warnings": warnings,
-        "forecasts": results.forecasts,
-    }
+    answer = {"study": outcome.study, "issued": outcome.issued, "warnings": warnings, "forecasts": results.forecasts}
     counts = Text(f"Issued {outcome.issued}; the log holds {len(results.forecasts)}.")
     lines = [counts, *_latest(results), *_verdict(results)] if results.test else []
-    return answer, [
-        _heading(results),
-        *lines,
-        *_warn(warnings),
-        Text(f"Report: {results.folder / 'report.html'}"),
-    ]
+    return answer, [_heading(results), *lines, *_warn(warnings), Text(f"Report: {results.folder / 'report.html'}")]
 
 
 def standing(status: dict[str, Any], results: Results) -> Answer:
     learned = f"; trained on outcomes up to {month}" if (month := status["last_training_month"]) else ""
-    lines = [
-        _heading(results),
-        Text(f"Recipe {status['recipe']}; stage: {status['stage'] or 'not run'}{learned}."),
-    ]
+    lines = [_heading(results), Text(f"Recipe {status['recipe']}; stage: {status['stage'] or 'not run'}{learned}.")]
     lines += [*_verdict(results), *_latest(results)]
     for rival in status["rivals"]:
         record = "no live month in common has been scored yet"
         if rival["live_months"]:
-            record = (
-                "Brier score {brier:.3f} against its {rival_brier:.3f} over {live_months} live months".format(
-                    **rival
-                )
+            record = "Brier score {brier:.3f} against its {rival_brier:.3f} over {live_months} live months".format(
+                **rival
             )
         lines.append(Text(f"Beside {rival['study']}: {record}."))
     if entries := results.gate.entries():
-        lines += [
-            Text("Months spent or sealed, for this series and label:"),
-            *(Text(f"  {each}") for each in entries),
-        ]
+        lines += [Text("Months spent or sealed, for this series and label:"), *(Text(f"  {each}") for each in entries)]
     return status, [*lines, *_warn(status["warnings"])]
 
 
@@ -138,8 +113,7 @@ def _latest(results: Results) -> Iterator[Text]:
     for forecast in results.forecasts[-1:]:
         kind = "live" if forecast["live"] else "backfilled"
         yield Text(
-            f"Forecast for {forecast['month']} ({kind}): {wording_of(results.study).forecast(forecast)}.",
-            "bold",
+            f"Forecast for {forecast['month']} ({kind}): {wording_of(results.study).forecast(forecast)}.", "bold"
         )
 
 

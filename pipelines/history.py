@@ -1,8 +1,8 @@
 """Dagster's SQLite event log, made quick enough for runs of a few seconds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import sqlalchemy as sa
@@ -18,20 +18,20 @@ class EventLog(SqliteEventLogStorage):
     def from_config_value(cls, inst_data: Any, config_value: Any) -> Self:
         return cls(inst_data=inst_data, **config_value)
 
+    @cached_property
+    def _engine(self) -> Callable[[str, bool], sa.Engine]:
+        return lru_cache(maxsize=8)(_new_engine)
+
     @contextmanager
     def _connect(self, shard: str) -> Iterator[sa.Connection]:
         if shard not in self._initialized_dbs:
             with super()._connect(shard):
                 pass
-        with (
-            self._db_lock,
-            _engine(self.conn_string_for_shard(shard), shard == "index").begin() as connection,
-        ):
+        with self._db_lock, self._engine(self.conn_string_for_shard(shard), shard == "index").begin() as connection:
             yield connection
 
 
-@lru_cache(maxsize=8)
-def _engine(url: str, stays_open: bool) -> sa.Engine:
+def _new_engine(url: str, stays_open: bool) -> sa.Engine:
     # The UI follows a run by watching its file, which SQLite updates only as the last connection closes.
     pool = sa.QueuePool if stays_open else sa.NullPool
     engine = sa.create_engine(url, poolclass=pool, connect_args={"timeout": _WAIT_SECONDS})

@@ -15,10 +15,7 @@ _SETTINGS: dict[str, Any] = {
     "nux": {"enabled": False},
     # The default queue adds seconds to a launch, and fills up with runs that were killed.
     "run_coordinator": {"module": "dagster.core.run_coordinator", "class": "DefaultRunCoordinator"},
-    "compute_logs": {
-        "module": "dagster.core.storage.noop_compute_log_manager",
-        "class": "NoOpComputeLogManager",
-    },
+    "compute_logs": {"module": "dagster.core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"},
     "retention": {"sensor": {"purge_after_days": 7}, "schedule": {"purge_after_days": 400}},
 }
 
@@ -26,15 +23,9 @@ _SETTINGS: dict[str, Any] = {
 def prepare_home(project: Project) -> Path:
     """Write the instance's settings and the workspace, and return their folder."""
     home, cluster = project.cache / "dagster", project.cluster
-    events = {
-        "module": "pipelines.history",
-        "class": "EventLog",
-        "config": {"base_dir": str(home / "history/runs")},
-    }
+    events = {"module": "pipelines.history", "class": "EventLog", "config": {"base_dir": str(home / "history/runs")}}
     storage = (
-        {"storage": {"postgres": {"postgres_url": cluster.database_url}}}
-        if cluster
-        else {"event_log_storage": events}
+        {"storage": {"postgres": {"postgres_url": cluster.database_url}}} if cluster else {"event_log_storage": events}
     )
     location = {"module_name": "pipelines.definitions", "location_name": "ebbwatch"}
     workspace = {"load_from": [{"python_module": location | {"working_directory": str(PACKAGES)}}]}

@@ -18,11 +18,7 @@ _FITTING = {"model", "validation"}
 
 # What each job leaves out, what it asks for, and what it is for.
 _JOBS: dict[str, tuple[set[str], dict[str, bool], str]] = {
-    "check": (
-        {*_FITTING, "test_evaluation", *_AFTER_THE_TEST},
-        {},
-        "Check the data and the features. Fit nothing.",
-    ),
+    "check": ({*_FITTING, "test_evaluation", *_AFTER_THE_TEST}, {}, "Check the data and the features. Fit nothing."),
     "run": (_AFTER_THE_TEST, {}, "Fit and validate. A sealed test stays sealed."),
     "refresh": (_FITTING, {"refresh": True}, "Read new data, forecast, and score past forecasts."),
     "open_test": (_AFTER_THE_TEST, {"open_test": True}, "Fit, validate and score the test. This works once."),

@@ -2,10 +2,12 @@
 
 import sys
 from contextlib import redirect_stdout
-from functools import cache
+from typing import Any
 
 import dagster as dg
+from sqlalchemy.exc import DBAPIError
 
+from ebbwatch.errors import DataError
 from ebbwatch.findings import Finding
 from ebbwatch.project import Project
 from pipelines.home import PACKAGES, prepare_home
@@ -15,7 +17,6 @@ from pipelines.outcome import Outcome
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
-@cache
 def instance_of(project: Project) -> dg.DagsterInstance:
     # Two processes that create the instance's tables at once trip over each other.
     with project.lock("dagster"):
@@ -23,39 +24,45 @@ def instance_of(project: Project) -> dg.DagsterInstance:
 
 
 def launch(project: Project, study: str, job: str, reuse_test: str | None) -> Outcome:
+    arguments: Any = (str(project.root), study, project.kind(study), job)
     rebuildable = dg.build_reconstructable_job(
-        job_for.__module__,
-        job_for.__name__,
-        (str(project.root), study, project.kind(study), job),
-        reconstructor_working_directory=str(PACKAGES),
+        job_for.__module__, job_for.__name__, arguments, reconstructor_working_directory=str(PACKAGES)
     )
     config = run_config(job, reuse_test=reuse_test) | _QUIET
-    # Standard output is for results, whatever a user's feature prints.
-    with redirect_stdout(sys.stderr):
-        run = dg.execute_job(rebuildable, instance_of(project), run_config=config, tags={"study": study})
+    try:
+        # Standard output is for results, whatever a user's feature prints.
+        with redirect_stdout(sys.stderr), instance_of(project) as instance:
+            return _outcome(study, dg.execute_job(rebuildable, instance, config, tags={"study": study}))
+    except DBAPIError as error:
+        raise DataError(
+            f"Dagster's history cannot be written: {error.orig}. Free some space if the disk is full; "
+            f"if the history is damaged, delete {project.cache / 'dagster'}, which holds no result."
+        ) from None
 
+
+def _outcome(study: str, run: dg.JobExecutionResult) -> Outcome:
     checks = [
         Finding(
             each.check_name,
             each.passed,
-            "error" if each.severity.value == "ERROR" else "warning",
+            "error" if each.severity is dg.AssetCheckSeverity.ERROR else "warning",
             each.description or "",
         )
         for each in run.get_asset_check_evaluations()
     ]
-    shown = {
-        name: entry.value
-        for event in run.get_asset_materialization_events()
-        for name, entry in event.materialization.metadata.items()
-    }
     for event in run.get_step_failure_events():
         failure = event.step_failure_data
         if expected := failure.user_failure_data:
-            return Outcome(study, checks, int(expected.metadata["exit_status"].value), expected.description)  # type: ignore[call-overload]
+            return Outcome(study, checks, _values(expected.metadata)["exit_status"], expected.description)
         return Outcome(study, checks, 1, f"{study}: an unexpected error, which is a bug.\n{failure.error}")
     if not run.success:
         ending = run.get_run_failure_event().job_failure_data.error
-        return Outcome(
-            study, checks, 1, f"{study}: the run stopped early. {ending.message if ending else ''}"
-        )
-    return Outcome(study, checks, issued=shown.get("issued", 0), webhook=shown.get("webhook"))  # type: ignore[arg-type]
+        return Outcome(study, checks, 1, f"{study}: the run stopped early. {ending.message if ending else ''}")
+    shown: dict[str, Any] = {}
+    for event in run.get_asset_materialization_events():
+        shown |= _values(event.materialization.metadata)
+    return Outcome(study, checks, issued=shown.get("issued", 0), webhook=shown.get("webhook"))
+
+
+def _values(metadata: Any) -> dict[str, Any]:
+    return {name: entry.value for name, entry in metadata.items()}

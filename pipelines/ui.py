@@ -23,22 +23,9 @@ def serve(project: Project, port: int) -> int:
     try:
         socket.create_server((HOST, port)).close()
     except OSError as error:
-        raise StudyError(
-            f"Port {port} cannot be used: {error.strerror}. Choose another with --port."
-        ) from None
+        raise StudyError(f"Port {port} cannot be used: {error.strerror}. Choose another with --port.") from None
     home = prepare_home(project)
-    command = [
-        sys.executable,
-        "-m",
-        "dagster",
-        "dev",
-        "--host",
-        HOST,
-        "--port",
-        str(port),
-        "--log-level",
-        "warning",
-    ]
+    command = [sys.executable, "-m", "dagster", "dev", "--host", HOST, "--port", str(port), "--log-level", "warning"]
     environment = os.environ | {"DAGSTER_HOME": str(home), "EBBWATCH_PROJECT": str(project.root)}
     print(f"Starting the UI for {project.root} at http://{HOST}:{port}. Ctrl-C stops it.", file=sys.stderr)
     loaded = _graph(project)

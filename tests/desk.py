@@ -32,18 +32,11 @@ STUDY = {
 def _whole_history(seed):
     draws = np.random.default_rng(seed)
     days = pd.bdate_range("2010-01-01", "2029-03-31", name="date")
-    mood = (
-        pd.Series(draws.standard_normal(len(days))).ewm(halflife=40).mean().shift(1).fillna(0).clip(-0.2, 0.2)
-    )
+    mood = pd.Series(draws.standard_normal(len(days))).ewm(halflife=40).mean().shift(1).fillna(0).clip(-0.2, 0.2)
     close = 3000 * np.exp(np.cumsum(0.01 * np.exp(4 * mood.to_numpy()) * draws.standard_normal(len(days))))
     volume = np.round(1e8 * np.exp(0.2 * draws.standard_normal(len(days))))
     spread = 0.002 + 0.01 * draws.random((2, len(days)))
-    columns = {
-        "high": close * (1 + spread[0]),
-        "low": close * (1 - spread[1]),
-        "close": close,
-        "volume": volume,
-    }
+    columns = {"high": close * (1 + spread[0]), "low": close * (1 - spread[1]), "close": close, "volume": volume}
     return pd.DataFrame(columns, days).round(2)
 
 
@@ -54,9 +47,7 @@ def make_bars(end="2020-12-31", seed=0):
 
 def rows_from(study, bars):
     """The table that `latest_rows` makes, without a Dagster run: for tests that feed many months."""
-    monthly = months.resample(
-        bars, months.complete_months(bars.index, bars.index[-1], study.settings.calendar)
-    )
+    monthly = months.resample(bars, months.complete_months(bars.index, bars.index[-1], study.settings.calendar))
     with features_of(study) as features:
         values = make_features(features, months.within(bars, monthly), monthly.index)
     return one_table(values, make_labels(bars["close"], monthly.index, study.settings.label))
@@ -98,9 +89,7 @@ class Desk:
         (self.project.studies / f"{module}.py").write_text(text, encoding="utf-8")
 
     def say(self, *words):
-        result = CliRunner().invoke(
-            app, [*map(str, words), "--project", str(self.root)], catch_exceptions=False
-        )
+        result = CliRunner().invoke(app, [*map(str, words), "--project", str(self.root)], catch_exceptions=False)
         return Reply(result.exit_code, result.stdout, result.stderr)
 
     def ok(self, *words):

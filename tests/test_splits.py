@@ -15,9 +15,7 @@ quick = settings(max_examples=40, derandomize=True, deadline=None, database=None
 
 
 def table(months, horizon):
-    return pd.DataFrame(
-        {"entity": "x", "decided": ENDS[:months], "known": ENDS[horizon : months + horizon], "y": 0.0}
-    )
+    return pd.DataFrame({"entity": "x", "decided": ENDS[:months], "known": ENDS[horizon : months + horizon], "y": 0.0})
 
 
 def needs(row, horizon):
@@ -45,9 +43,7 @@ def test_parts_never_overlap_and_drop_no_row_needlessly(horizon, first, length):
     split = Split(validation_start=ENDS[first].date().replace(day=1), test_start=ENDS[second].date())
     expected = []
     for row in range(100):
-        part, later = (
-            ("train", first) if row < first else ("validation", second) if row < second else ("test", 100)
-        )
+        part, later = ("train", first) if row < first else ("validation", second) if row < second else ("test", 100)
         clashes = any(needs(row, horizon) & needs(other, horizon) for other in range(later, 100))
         expected.append("purged" if clashes else part)
     parts = split.parts(rows)
@@ -63,9 +59,7 @@ def test_each_refit_learns_every_row_that_is_clear_of_its_block_and_no_other(hor
     assert np.concatenate([block for _, block in folds]).tolist() == list(range(first, 100))
     assert len(folds) == {"never": 1, "yearly": ENDS[first:100].year.nunique(), "monthly": 100 - first}[refit]
     for learned, block in folds:
-        clear = [
-            row for row in range(block[0]) if not any(needs(row, horizon) & needs(b, horizon) for b in block)
-        ]
+        clear = [row for row in range(block[0]) if not any(needs(row, horizon) & needs(b, horizon) for b in block)]
         assert learned.tolist() == clear
 
 

@@ -8,16 +8,9 @@ HELPER = "def size(bars):\n    return np.abs(bars.close.pct_change())\n"
 
 
 def test_only_the_path_and_the_end_are_required_and_the_rest_is_the_course(desk):
-    desk.project.study_file("s").write_text(
-        '\ufeff[data]\npath = "x.h5"\n[sample]\nend = 2024-12-31\n', "utf-8"
-    )
+    desk.project.study_file("s").write_text('\ufeff[data]\npath = "x.h5"\n[sample]\nend = 2024-12-31\n', "utf-8")
     settings = desk.load().settings
-    assert settings.features.use == (
-        "monthly_return",
-        "momentum_3m",
-        "realized_volatility",
-        "turnover_growth",
-    )
+    assert settings.features.use == ("monthly_return", "momentum_3m", "realized_volatility", "turnover_growth")
     assert (settings.split.train, settings.split.validation, settings.split.refit) == (0.7, 0.15, "never")
     assert (settings.models["mlp"].hidden, settings.models["mlp"].seed) == ((50, 50), 42)
     assert (settings.alert.miss_cost, settings.alert.false_alarm_cost) == (4, 1)
@@ -80,9 +73,7 @@ def test_the_recipe_holds_the_code_that_a_feature_reaches(desk, edited, same):
     desk.code(FEATURE + HELPER)
     before = desk.load().recipe
     desk.code(edited)
-    assert desk.load().recipe.differences(before) == (
-        [] if same else ["the feature code in mine.py has changed"]
-    )
+    assert desk.load().recipe.differences(before) == ([] if same else ["the feature code in mine.py has changed"])
 
 
 def test_the_recipe_holds_a_module_that_the_feature_imports(desk):

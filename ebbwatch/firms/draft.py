@@ -91,9 +91,7 @@ def draft_firm_study(
     }
     ratios = ratios if len(ratios) >= _FEWEST_RATIOS else {}
     if not (use := list(ratios or items)):
-        raise DataError(
-            f"{statements}: no column holds numbers for half of the rows. Add the ratios or raw items."
-        )
+        raise DataError(f"{statements}: no column holds numbers for half of the rows. Add the ratios or raw items.")
 
     files = {"data": {"path": stored[0]}, "prices": {"path": stored[1], "calendar": calendar}}
     study = FirmStudy.model_validate(

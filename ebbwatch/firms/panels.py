@@ -23,29 +23,20 @@ def read_statements(path: Path, settings: FileSettings, items: Sequence[str] | N
     """`firm`, `period_end`, `published` (null where unknown) and the items; with None, every numeric one."""
     table = read_table(path, settings)
     with naming(path):
-        firm, period = (
-            _header(table, settings, "firm", "symbol"),
-            _header(table, settings, "period_end", "date"),
-        )
+        firm, period = (_header(table, settings, "firm", "symbol"), _header(table, settings, "period_end", "date"))
         published = find_header(table.columns, "published", settings.columns)
         others = [header for header in table if header not in (firm, period, published)]
         headers = {item: named_header(others, item) for item in items or others}
         rows, days = date_rows(table, period, next(iter(headers.values()), period), settings.day_first)
         decimal = settings.decimal or decimal_mark(rows[list(headers.values())])
-        values = {
-            item: parse_numbers(rows[header], decimal, strict=bool(items)) for item, header in headers.items()
-        }
+        values = {item: parse_numbers(rows[header], decimal, strict=bool(items)) for item, header in headers.items()}
         keys = {"firm": _codes(rows[firm]), "period_end": days, "published": days.where(days.isna())}
         if published:
             keys["published"] = parse_days(rows[published], settings.day_first)
             if len(unread := tidy(rows[published])[keys["published"].isna()].dropna()):
                 raise DataError(f"{first_place(unread)}, which is not a date. Correct or empty the cell.")
-    statements = pd.DataFrame(
-        keys | {item: own for item, own in values.items() if items or own.notna().any()}
-    )
-    return statements.drop_duplicates().sort_values(
-        ["period_end", "published"], na_position="first", ignore_index=True
-    )
+    statements = pd.DataFrame(keys | {item: own for item, own in values.items() if items or own.notna().any()})
+    return statements.drop_duplicates().sort_values(["period_end", "published"], na_position="first", ignore_index=True)
 
 
 def read_prices(path: Path, settings: Prices) -> pd.DataFrame:
@@ -53,9 +44,7 @@ def read_prices(path: Path, settings: Prices) -> pd.DataFrame:
     table = read_table(path, settings)
     with naming(path):
         firm, date = _header(table, settings, "firm", "symbol"), _header(table, settings, "date")
-        close = _header(
-            table, settings, *(["close"] if "close" in settings.columns else ["adj_close", "close"])
-        )
+        close = _header(table, settings, *(["close"] if "close" in settings.columns else ["adj_close", "close"]))
         rows, days = date_rows(table, date, close, settings.day_first)
         decimal = settings.decimal or decimal_mark(rows[[close]])
         traded = find_header(table.columns, "traded", settings.columns)
@@ -67,9 +56,7 @@ def read_prices(path: Path, settings: Prices) -> pd.DataFrame:
                 "traded": parse_numbers(rows[traded], decimal) != 0 if traded else True,
             }
         )
-    return (
-        prices.dropna(subset="close").drop_duplicates().sort_values("date", kind="stable", ignore_index=True)
-    )
+    return prices.dropna(subset="close").drop_duplicates().sort_values("date", kind="stable", ignore_index=True)
 
 
 def month_ends(prices: pd.DataFrame, reaches: pd.Timestamp, calendar: str | None) -> pd.DataFrame:
@@ -82,13 +69,9 @@ def month_ends(prices: pd.DataFrame, reaches: pd.Timestamp, calendar: str | None
     monthly = prices.assign(month=(month + 1 - np.timedelta64(1, "D")).astype(prices["date"].dtype))
     monthly = monthly[monthly["month"] <= last_complete_month(reaches, calendar).end_time]
     monthly = monthly.drop_duplicates(["firm", "month"], keep="last", ignore_index=True)
-    counts = (
-        monthly.groupby(["month", "date"]).size().reset_index(name="firms").sort_values(["firms", "date"])
-    )
+    counts = monthly.groupby(["month", "date"]).size().reset_index(name="firms").sort_values(["firms", "date"])
     market_day = monthly["month"].map(counts.groupby("month")["date"].last()).astype(prices["date"].dtype)
-    return monthly.assign(
-        market_day=market_day, trading=monthly.pop("traded") & (monthly["date"] >= market_day)
-    )
+    return monthly.assign(market_day=market_day, trading=monthly.pop("traded") & (monthly["date"] >= market_day))
 
 
 def median_returns(monthly: pd.DataFrame) -> pd.DataFrame:

@@ -14,16 +14,10 @@ def portfolio_returns(predictions: pd.DataFrame, portfolio: Portfolio) -> pd.Dat
     count, rows = portfolio.quantiles, predictions[["entity", "decided", "y"]]
     # Ties are broken by the firm's code, so that every portfolio has firms.
     order = predictions.groupby("decided")["prediction"].rank(method="first")
-    rows = rows.assign(
-        quantile=order.groupby(rows["decided"]).transform(groups, count), year=rows["decided"].dt.year
-    )
+    rows = rows.assign(quantile=order.groupby(rows["decided"]).transform(groups, count), year=rows["decided"].dt.year)
     held = pd.MultiIndex.from_frame(rows[["entity", "quantile", "year"]])
     stays = pd.MultiIndex.from_arrays([rows["entity"], rows["quantile"], rows["year"] - 1]).isin(held)
-    means = (
-        rows.assign(cost=2 * portfolio.trading_cost * ~stays)
-        .groupby(["decided", "quantile"])[["y", "cost"]]
-        .mean()
-    )
+    means = rows.assign(cost=2 * portfolio.trading_cost * ~stays).groupby(["decided", "quantile"])[["y", "cost"]].mean()
     gross, cost = (means[name].unstack().reindex(columns=range(count)).fillna(0) for name in ("y", "cost"))
     returns = (gross - cost).set_axis([f"q{number + 1}" for number in range(count)], axis=1)
     return returns.assign(long_short=gross[count - 1] - gross[0] - cost[count - 1] - cost[0])

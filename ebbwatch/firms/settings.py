@@ -43,10 +43,7 @@ class Ratio(Settings):
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
-        if (bool(self.divide), bool(self.by), bool(self.growth)) not in (
-            (True, True, False),
-            (False, False, True),
-        ):
+        if (bool(self.divide), bool(self.by), bool(self.growth)) not in ((True, True, False), (False, False, True)):
             raise ValueError('write { divide = "ITEM", by = "ITEM" } or { growth = "ITEM" }')
         return self
 
@@ -85,12 +82,7 @@ class Portfolio(Settings):
 
 
 def _thesis_models() -> dict[str, Any]:
-    return {
-        "ols": Ols(),
-        "logit": Logistic(l2=0.0),
-        "ols_network": OlsNetwork(),
-        "logit_network": LogitNetwork(),
-    }
+    return {"ols": Ols(), "logit": Logistic(l2=0.0), "ols_network": OlsNetwork(), "logit_network": LogitNetwork()}
 
 
 class FirmRecipe(Settings):
@@ -110,9 +102,7 @@ class FirmRecipe(Settings):
     @model_validator(mode="before")
     @classmethod
     def _use_every_ratio(cls, tables: Any) -> Any:
-        if isinstance(ratios := tables.get("ratios"), dict) and isinstance(
-            own := tables.get("features", {}), dict
-        ):
+        if isinstance(ratios := tables.get("ratios"), dict) and isinstance(own := tables.get("features", {}), dict):
             return tables | {"features": {"use": list(ratios)} | own}
         return tables
 
@@ -155,7 +145,5 @@ class FirmStudy(FirmRecipe):
         return {
             "firms": len(predictions),
             "top": predictions.nlargest(_TOP, "prediction")["entity"].tolist(),
-            "outcome": rank_correlation(predictions, "prediction")
-            if predictions["y"].notna().any()
-            else None,
+            "outcome": rank_correlation(predictions, "prediction") if predictions["y"].notna().any() else None,
         }

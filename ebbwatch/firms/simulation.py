@@ -32,9 +32,7 @@ def simulate(
     }
     edge = signal * (0.25 * profit - 0.8 * profit * np.tanh(debt) - 0.9 * (np.abs(growth) - 0.8))
     months = pd.date_range(f"{_FIRST_YEAR + 1}-04-30", periods=12 * years + 1, freq="ME")
-    moves = 0.05 * draws.standard_normal((len(months), 1)) + 0.07 * draws.standard_normal(
-        (len(months), firms)
-    )
+    moves = 0.05 * draws.standard_normal((len(months), 1)) + 0.07 * draws.standard_normal((len(months), firms))
     moves[1:] += np.repeat(edge, 12, axis=0) / 12
     listed = np.cumsum(draws.random(moves.shape) < _LEAVING_A_MONTH, axis=0) == 0
 
@@ -45,8 +43,7 @@ def simulate(
         pd.MultiIndex.from_product([period_ends, codes]),
     )
     closes = pd.Series(
-        (100 * np.exp(moves.cumsum(axis=0))).ravel(),
-        pd.MultiIndex.from_product([months.rename("date"), codes]),
+        (100 * np.exp(moves.cumsum(axis=0))).ravel(), pd.MultiIndex.from_product([months.rename("date"), codes])
     )
     prices = closes[listed.ravel()].map("{:.4g}".format).astype(float).reset_index(name="adj_close")
     return statements[listed[:-1:12].ravel()].reset_index(), prices

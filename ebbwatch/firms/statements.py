@@ -25,17 +25,13 @@ def months_since(days: pd.Series, day: pd.Series | pd.Timestamp) -> pd.Series:
     return (then.year - days.dt.year) * 12 + then.month - days.dt.month
 
 
-def usable(
-    statements: pd.DataFrame, day: pd.Timestamp, market_day: pd.Timestamp, lag_months: int
-) -> pd.DataFrame:
+def usable(statements: pd.DataFrame, day: pd.Timestamp, market_day: pd.Timestamp, lag_months: int) -> pd.DataFrame:
     """The statements whose lag is over in the month of `day`, and that were published by its last session."""
     lag_over = months_since(statements["period_end"], day) >= lag_months
     return statements[lag_over & ~(statements["published"] > market_day)]
 
 
-def year_of(
-    statements: pd.DataFrame, monthly: pd.DataFrame, day: pd.Timestamp, recipe: FirmRecipe
-) -> pd.DataFrame:
+def year_of(statements: pd.DataFrame, monthly: pd.DataFrame, day: pd.Timestamp, recipe: FirmRecipe) -> pd.DataFrame:
     """The firms trading on `day`, indexed by firm: their features, and the `SOURCES` of their statements.
 
     Clipping and imputing look at this year's firms only.
@@ -77,33 +73,22 @@ def make_features(
 
 
 def audit(
-    features: pd.DataFrame,
-    statements: pd.DataFrame,
-    monthly: pd.DataFrame,
-    recipe: FirmRecipe,
-    build: Build = year_of,
+    features: pd.DataFrame, statements: pd.DataFrame, monthly: pd.DataFrame, recipe: FirmRecipe, build: Build = year_of
 ) -> pd.DataFrame:
     """For each year, the firms that come or go and the values that change when both files are cut at its day."""
     use, found = list(recipe.features.use), {}
     for day, year in features.set_index("entity").groupby("decided"):
         prices = monthly[monthly["month"] <= day]
-        cut = build(
-            usable(statements, day, prices["market_day"].max(), recipe.timing.lag_months), prices, day, recipe
-        )
+        cut = build(usable(statements, day, prices["market_day"].max(), recipe.timing.lag_months), prices, day, recipe)
         firms = year.index.symmetric_difference(cut.index)
         both = year.index.intersection(cut.index)
         differs = ~np.isclose(year.loc[both, use], cut.loc[both, use], rtol=1e-9, atol=0)
         changed = [f"{use[column]} of {both[row]}" for row, column in np.argwhere(differs)[:1]]
         found[day] = (len(firms), ", ".join(firms[:3]), int(differs.sum()), "".join(changed))
-    return pd.DataFrame.from_dict(
-        found, orient="index", columns=["firms_differ", "firms", "values_differ", "first"]
-    )
+    return pd.DataFrame.from_dict(found, orient="index", columns=["firms_differ", "firms", "values_differ", "first"])
 
 
 def _ratio(ratio: Ratio, latest: pd.DataFrame, earlier: pd.DataFrame) -> pd.Series:
     """Missing where the denominator is zero or negative."""
-    above, below = (
-        latest[ratio.growth or ratio.divide],
-        earlier[ratio.growth] if ratio.growth else latest[ratio.by],
-    )
+    above, below = (latest[ratio.growth or ratio.divide], earlier[ratio.growth] if ratio.growth else latest[ratio.by])
     return above / below.where(below > 0) - bool(ratio.growth)

@@ -12,8 +12,7 @@ def make_labels(features: pd.DataFrame, monthly: pd.DataFrame) -> pd.DataFrame:
     rows = rows[rows["known"] <= monthly["month"].max()].reset_index(drop=True)
     prices = monthly.rename(columns={"firm": "entity"})[["entity", "month", "date", "close", "trading"]]
     start, end = (
-        pd.merge_asof(rows, prices, left_on=day, right_on="month", by="entity")
-        for day in ("decided", "known")
+        pd.merge_asof(rows, prices, left_on=day, right_on="month", by="entity") for day in ("decided", "known")
     )
     gain = end["close"] / start["close"] - 1
     return rows.assign(
@@ -35,4 +34,6 @@ def survivors_only(monthly: pd.DataFrame) -> str | None:
     last = monthly.groupby("firm")["month"].max()
     if (last < last.max() - pd.DateOffset(years=2)).any():
         return None
-    return f"None of the {len(last):,} firms ever leaves the sample before its last two years, so it holds only survivors"
+    return (
+        f"None of the {len(last):,} firms ever leaves the sample before its last two years, so it holds only survivors"
+    )

@@ -32,32 +32,20 @@ class FirmTask(Task[FirmStudy]):
         self, table: pd.DataFrame, wanted: np.ndarray, model: ModelSettings, first: Fitted | None = None
     ) -> pd.DataFrame:
         lesson, target = self.lesson(table, model)
-        blocks = walk_forward.refits(
-            lesson, self.settings.split.walk(table, self.start), wanted, model, target, first
-        )
+        blocks = walk_forward.refits(lesson, self.settings.split.walk(table, self.start), wanted, model, target, first)
         rows = pd.concat(
-            walk_forward.predict(table, block).assign(
-                **_spreads(block.model.members(table.iloc[block.predicted]))
-            )
+            walk_forward.predict(table, block).assign(**_spreads(block.model.members(table.iloc[block.predicted])))
             for block in blocks
         )
-        return rows.drop(columns="base_rate").assign(
-            expected=rows["prediction"] if target == "value" else np.nan
-        )
+        return rows.drop(columns="base_rate").assign(expected=rows["prediction"] if target == "value" else np.nan)
 
-    def beside_baselines(
-        self, table: pd.DataFrame, predictions: pd.DataFrame, model: ModelSettings
-    ) -> pd.DataFrame:
+    def beside_baselines(self, table: pd.DataFrame, predictions: pd.DataFrame, model: ModelSettings) -> pd.DataFrame:
         twin = Ols() if self._target(model) == "value" else Logistic(l2=0.0)
-        rows = (
-            predictions if model == twin else self.predict(table, table.index.isin(predictions.index), twin)
-        )
+        rows = predictions if model == twin else self.predict(table, table.index.isin(predictions.index), twin)
         return predictions.assign(twin=rows["prediction"])
 
     def standing(self, predictions: pd.DataFrame) -> tuple[float, dict[str, Any]]:
-        mean = float(
-            np.mean([rank_correlation(year, "prediction") for _, year in predictions.groupby("decided")])
-        )
+        mean = float(np.mean([rank_correlation(year, "prediction") for _, year in predictions.groupby("decided")]))
         return -mean, {"rank_correlation": mean}
 
     def threshold(self, predictions: pd.DataFrame) -> None:

@@ -19,9 +19,7 @@ def estimate(score: Json, spec: str) -> str:
 def sentences(scores: Json) -> list[str]:
     overall, years = scores["overall"], counted(len(scores["years"]), "year")
     verdict = VERDICTS[scores["verdict"]]
-    said = [
-        f"{verdict}: rank correlation {estimate(overall['rank_correlation'], '+.3f')} over {years}; chance is 0."
-    ]
+    said = [f"{verdict}: rank correlation {estimate(overall['rank_correlation'], '+.3f')} over {years}; chance is 0."]
     if (gain := overall["gain_over_twin"])["mean"]:
         low, high = gain["interval"] or (-1, 1)
         comparison = "beats" if low > 0 else "trails" if high < 0 else "cannot be told from"

@@ -53,13 +53,7 @@ threshold = "{alert.threshold}"  # or a probability
 
 
 def draft_study(
-    data: Path,
-    *,
-    stored_path: str,
-    key: str | None,
-    symbol: str | None,
-    calendar: str | None,
-    label: str = "return",
+    data: Path, *, stored_path: str, key: str | None, symbol: str | None, calendar: str | None, label: str = "return"
 ) -> str:
     """Return a study that suits the file `data`, which the study will know as `stored_path`."""
     settings = DataSettings(path=stored_path, key=key, symbol=symbol, calendar=calendar)

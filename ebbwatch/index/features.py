@@ -46,9 +46,7 @@ class Feature:
         result = self._call(bars)
         index = result.index.to_timestamp() if isinstance(result.index, pd.PeriodIndex) else result.index
         if not isinstance(index, pd.DatetimeIndex):
-            raise StudyError(
-                f"The feature {self.name} must return its values indexed by date, as the bars are."
-            )
+            raise StudyError(f"The feature {self.name} must return its values indexed by date, as the bars are.")
         try:
             values = result.to_numpy(dtype=float, na_value=np.nan)
         except (TypeError, ValueError):

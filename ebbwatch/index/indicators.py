@@ -186,9 +186,7 @@ def indicator(name: str) -> Indicator:
         names = [pattern.replace("N", str(window[0] if window else 20)) for pattern in _PATTERNS]
         raise StudyError(unknown("feature", name, names))
     if window and not family.shortest <= window[0] <= LONGEST_WINDOW:
-        raise StudyError(
-            f"the window of feature {name!r} must be from {family.shortest} to {LONGEST_WINDOW}."
-        )
+        raise StudyError(f"the window of feature {name!r} must be from {family.shortest} to {LONGEST_WINDOW}.")
 
     def compute(bars: pd.DataFrame) -> pd.Series | pd.DataFrame:
         ends = month_ends(bars.index)

@@ -12,9 +12,7 @@ from ebbwatch.scoring.worth import SESSIONS_A_YEAR
 _EVENTS: dict[str, Callable[[np.ndarray, float], bool]] = {
     "return": lambda closes, level: closes[-1] / closes[0] - 1 < level,
     "drawdown": lambda closes, level: (1 - closes / np.maximum.accumulate(closes)).max() > level,
-    "volatility": lambda closes, level: (
-        np.std(closes[1:] / closes[:-1] - 1, ddof=1) * np.sqrt(SESSIONS_A_YEAR) > level
-    ),
+    "volatility": lambda closes, level: np.std(closes[1:] / closes[:-1] - 1, ddof=1) * np.sqrt(SESSIONS_A_YEAR) > level,
 }
 
 
@@ -22,9 +20,7 @@ def outcomes(closes: pd.Series, decided: pd.Series, known: pd.Series, label: Lab
     """1.0 where the event happened between each pair of days, else 0.0."""
     values, event = closes.to_numpy(), _EVENTS[label.kind]
     starts, stops = closes.index.searchsorted(decided), closes.index.searchsorted(known, side="right")
-    return np.array(
-        [event(values[i:j], label.level) for i, j in zip(starts, stops, strict=True)], dtype=float
-    )
+    return np.array([event(values[i:j], label.level) for i, j in zip(starts, stops, strict=True)], dtype=float)
 
 
 def make_labels(closes: pd.Series, month_ends: pd.DatetimeIndex, label: Label) -> pd.DataFrame:

@@ -37,9 +37,7 @@ def calendar_running_out(calendar: str | None, today: pd.Timestamp) -> str | Non
 
 def revisions(first_seen: pd.Series, closes: pd.Series, accepted: Collection[date]) -> str | None:
     """The days, within today's span, whose close has changed or gone; the largest changes come first."""
-    then = first_seen[closes.index[0] : closes.index[-1]].drop(
-        pd.to_datetime(list(accepted)), errors="ignore"
-    )
+    then = first_seen[closes.index[0] : closes.index[-1]].drop(pd.to_datetime(list(accepted)), errors="ignore")
     change = closes.reindex(then.index) / then - 1
     revised = change[~(change.abs() <= _REVISION)].sort_values(key=abs, ascending=False, na_position="first")
     named = [
@@ -55,8 +53,7 @@ def beyond_training(latest: pd.Series, training: pd.DataFrame) -> str | None:
     low, high = training.min(), training.max()
     outside = latest[(latest < low) | (latest > high)]
     named = [
-        f"{name} is {value:.3g}, trained on {low[name]:.3g} to {high[name]:.3g}"
-        for name, value in outside.items()
+        f"{name} is {value:.3g}, trained on {low[name]:.3g} to {high[name]:.3g}" for name, value in outside.items()
     ]
     return f"Outside anything seen in training: {'; '.join(named[:5])}" if named else None
 

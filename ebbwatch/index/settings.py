@@ -76,7 +76,7 @@ class IndexRecipe(Settings):
     features: Features = Features()
     label: Label = Label()
     split: Split = Split()
-    models: Candidates = Field(default_factory=lambda: {"mlp": Mlp()})
+    models: Candidates = Field({"mlp": Mlp()})
     alert: Alert = Alert()
 
     @model_validator(mode="after")

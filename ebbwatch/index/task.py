@@ -40,15 +40,11 @@ class IndexTask(Task[IndexStudy]):
             ]
         )
 
-    def beside_baselines(
-        self, table: pd.DataFrame, predictions: pd.DataFrame, model: ModelSettings
-    ) -> pd.DataFrame:
+    def beside_baselines(self, table: pd.DataFrame, predictions: pd.DataFrame, model: ModelSettings) -> pd.DataFrame:
         labels = table.dropna(subset="y").set_index("known")["y"]
         latest = labels.index.searchsorted(predictions["decided"], side="right") - 1
         rival = Logistic()
-        logistic = (
-            predictions if model == rival else self._walk(table, table.index.isin(predictions.index), rival)
-        )
+        logistic = predictions if model == rival else self._walk(table, table.index.isin(predictions.index), rival)
         return predictions.assign(
             trailing_rate=labels.rolling(_TRAILING_MONTHS, min_periods=1).mean().to_numpy()[latest],
             last_outcome=labels.to_numpy()[latest],
@@ -64,14 +60,10 @@ class IndexTask(Task[IndexStudy]):
         alert = self.settings.alert
         if alert.threshold != "validation":
             return alert.threshold
-        return best_threshold(
-            predictions["y"], predictions["probability"], alert.miss_cost, alert.false_alarm_cost
-        )
+        return best_threshold(predictions["y"], predictions["probability"], alert.miss_cost, alert.false_alarm_cost)
 
     def score(self, predictions: pd.DataFrame, threshold: Any) -> dict[str, Any]:
-        return score(
-            predictions, threshold, self.settings.alert.miss_cost, self.settings.alert.false_alarm_cost
-        )
+        return score(predictions, threshold, self.settings.alert.miss_cost, self.settings.alert.false_alarm_cost)
 
     def _walk(
         self, table: pd.DataFrame, wanted: np.ndarray, model: ModelSettings, first: Fitted | None = None

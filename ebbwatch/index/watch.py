@@ -33,9 +33,7 @@ def announce(results: Results, last_bar: pd.Timestamp, staleness: str | None) ->
     """Queue a message for stale data, and for an alert in the latest forecast."""
     study, test = results.study, results.test
     if staleness:
-        webhook.announce(
-            study.project, study.name, "stale_data", str(last_bar), f"{study.title}. {staleness}."
-        )
+        webhook.announce(study.project, study.name, "stale_data", str(last_bar), f"{study.title}. {staleness}.")
     if test and results.forecasts and (latest := results.forecasts[-1])["alert"]:
         text = (
             f"{study.title}: {'alert' if latest['live'] else 'backfilled alert'} for {latest['month']}, with a "

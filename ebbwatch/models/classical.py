@@ -34,9 +34,7 @@ def learn_each(
         progress(1)
         yield learned
         if slow:
-            for learned in Parallel(-1, return_as="generator")(
-                delayed(_learn_on_one_core)(settings, f) for f in folds
-            ):
+            for learned in Parallel(-1, return_as="generator")(delayed(_learn_on_one_core)(settings, f) for f in folds):
                 progress(1)
                 yield learned
 
@@ -59,9 +57,7 @@ def _learn(settings: Settings, fold: Fold) -> Learned:
 def _mlp(settings: Mlp, fold: Fold) -> Learned:
     model = MLPClassifier(
         hidden_layer_sizes=settings.hidden,
-        activation={"sigmoid": "logistic", "linear": "identity"}.get(
-            settings.activation, settings.activation
-        ),
+        activation={"sigmoid": "logistic", "linear": "identity"}.get(settings.activation, settings.activation),
         alpha=settings.l2,
         learning_rate_init=settings.learning_rate,
         max_iter=settings.epochs,
@@ -81,12 +77,8 @@ def _mlp(settings: Mlp, fold: Fold) -> Learned:
 
 @_learn.register
 def _logistic(settings: Logistic, fold: Fold) -> Learned:
-    model = LogisticRegression(C=1 / settings.l2 if settings.l2 else np.inf, max_iter=1000).fit(
-        fold.x, fold.y
-    )
-    return Learned(
-        _dense([model.coef_], [model.intercept_]), notes=_unconverged(model.n_iter_[0], model.max_iter)
-    )
+    model = LogisticRegression(C=1 / settings.l2 if settings.l2 else np.inf, max_iter=1000).fit(fold.x, fold.y)
+    return Learned(_dense([model.coef_], [model.intercept_]), notes=_unconverged(model.n_iter_[0], model.max_iter))
 
 
 @_learn.register

@@ -7,10 +7,7 @@ GAP = 0.10
 
 
 def diagnose(
-    training_loss: float,
-    validation_loss: float,
-    baseline_training_loss: float,
-    baseline_validation_loss: float,
+    training_loss: float, validation_loss: float, baseline_training_loss: float, baseline_validation_loss: float
 ) -> str:
     """One sentence on over- or under-fitting. The baseline always predicts the training mean."""
     if not (baseline_training_loss > 0 and baseline_validation_loss > 0):

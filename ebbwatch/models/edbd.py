@@ -28,9 +28,7 @@ def edbd(learning_rate: float, momentum: float, constants: Edbd) -> optax.Gradie
     ) -> tuple[optax.Updates, EdbdState]:
         trend = jax.tree.map(lambda g, old: (1 - c.theta) * g + c.theta * old, gradient, state.trend)
 
-        def adapt(
-            values: optax.Updates, kappa: float, gamma: float, phi: float, limit: float
-        ) -> optax.Updates:
+        def adapt(values: optax.Updates, kappa: float, gamma: float, phi: float, limit: float) -> optax.Updates:
             def leaf(value: jax.Array, g: jax.Array, old: jax.Array, new: jax.Array) -> jax.Array:
                 grown = value + (kappa * jnp.exp(-gamma * jnp.abs(new)) if gamma else kappa)
                 value = jnp.where(old * g > 0, grown, jnp.where(old * g < 0, (1 - phi) * value, value))

@@ -26,9 +26,7 @@ def keep_compilations(folder: Path) -> None:
     compilation_cache.reset_cache()
 
 
-def learn_each(
-    settings: Ensemble, folds: Iterable[Fold], progress: Callable[[float], object]
-) -> Iterator[Learned]:
+def learn_each(settings: Ensemble, folds: Iterable[Fold], progress: Callable[[float], object]) -> Iterator[Learned]:
     """One ensemble for each fold, in order. An interruption stops every group at its next check."""
     cores, abandoned = cpu_count(), Event()
     pool = ThreadPoolExecutor(cores)

@@ -53,9 +53,7 @@ class EnsembleFit:
             groups.append(Group(members, [untrained], random))
         return groups
 
-    def train(
-        self, group: Group, progress: Callable[[float], object], abandoned: Callable[[], bool]
-    ) -> Group:
+    def train(self, group: Group, progress: Callable[[float], object], abandoned: Callable[[], bool]) -> Group:
         """Train until every member has stopped. `progress` is told of each share of the fold that is done."""
         members, losses, random = group
         share = 1 / (self.checks[-1] * self.groups)
@@ -86,9 +84,7 @@ class EnsembleFit:
         weights[f"{last}_bias"] = self.rows.scale * weights[f"{last}_bias"] + self.rows.centre
         return Learned(weights, np.c_[self.checks[:checks], losses[:, sound].mean(axis=1)], notes)
 
-    def _advance(
-        self, members: training.Member, updates: int, random: np.random.Generator
-    ) -> training.Member:
+    def _advance(self, members: training.Member, updates: int, random: np.random.Generator) -> training.Member:
         batches = None
         if self.plan.batch:
             shape = (self.plan.group, self.plan.batch)

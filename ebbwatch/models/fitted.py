@@ -34,9 +34,7 @@ class Fitted:
 
     def members(self, rows: pd.DataFrame) -> np.ndarray:
         """Members by rows: the event's probability, the expected class number, or the value."""
-        return (
-            self._outputs(rows)[:, 0] if self.target == "value" else self.classes @ self.probabilities(rows)
-        )
+        return self._outputs(rows)[:, 0] if self.target == "value" else self.classes @ self.probabilities(rows)
 
     def probabilities(self, rows: pd.DataFrame) -> np.ndarray:
         """Members by classes by rows."""
@@ -55,9 +53,7 @@ class Fitted:
     @property
     def curves(self) -> pd.DataFrame:
         """Columns step, training and holdout: the members' mean losses. Empty if the kind has none."""
-        return pd.DataFrame(self.learned.curves, columns=["step", "training", "holdout"]).astype(
-            {"step": int}
-        )
+        return pd.DataFrame(self.learned.curves, columns=["step", "training", "holdout"]).astype({"step": int})
 
     @property
     def notes(self) -> list[str]:
@@ -72,12 +68,7 @@ class Fitted:
             "layout": asdict(self.layout),
             "notes": self.notes,
         }
-        arrays = {
-            "shift": self.shift,
-            "scale": self.scale,
-            "classes": self.classes,
-            "curves": self.learned.curves,
-        }
+        arrays = {"shift": self.shift, "scale": self.scale, "classes": self.classes, "curves": self.learned.curves}
         archive = io.BytesIO()
         np.savez(archive, allow_pickle=False, header=json.dumps(header), **arrays, **self.learned.weights)
         return archive.getvalue()

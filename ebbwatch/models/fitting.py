@@ -31,9 +31,7 @@ def fit(
 ) -> Iterator[Fitted]:
     """One model for each fold of row positions, in order. Each depends on its rows and the settings alone."""
     if target not in settings.targets:
-        raise StudyError(
-            f"A model of kind {settings.kind!r} learns {' or '.join(settings.targets)}, not {target}."
-        )
+        raise StudyError(f"A model of kind {settings.kind!r} learns {' or '.join(settings.targets)}, not {target}.")
     layout = Layout.of(feature_columns(table), settings.window)
     x, y = np.ascontiguousarray(table[layout.columns], float), table["y"].to_numpy(float, na_value=np.nan)
     decided, known = table["decided"].to_numpy(), table["known"].to_numpy()
@@ -43,9 +41,7 @@ def fit(
     def standardised() -> Iterator[Fold]:
         for rows, (shift, scale), seen in zip(folds, scalers, classes, strict=True):
             labels = y[rows] if target == "value" else np.searchsorted(seen, y[rows])
-            yield Fold(
-                (x[rows] - shift) / scale, labels, decided[rows], known[rows], len(seen), len(layout.channels)
-            )
+            yield Fold((x[rows] - shift) / scale, labels, decided[rows], known[rows], len(seen), len(layout.channels))
 
     # Shares of a fold may add up to a hair over one.
     total, style = len(folds) + 1e-6, "Fitting {desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"

@@ -212,16 +212,7 @@ class Recurrent(_Windowed):
 
 
 ModelSettings = Annotated[
-    Mlp
-    | Logistic
-    | Ols
-    | Perceptron
-    | GradientBoosting
-    | Network
-    | OlsNetwork
-    | LogitNetwork
-    | Cnn
-    | Recurrent,
+    Mlp | Logistic | Ols | Perceptron | GradientBoosting | Network | OlsNetwork | LogitNetwork | Cnn | Recurrent,
     Field(discriminator="kind"),
 ]
 

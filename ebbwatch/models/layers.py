@@ -65,9 +65,7 @@ class Layers:
         """The plain features, with a summary of the daily window in place of its columns."""
         plain, days = self.xp.split(inputs, [len(inputs) - settings.window * self.channels])
         days = days.reshape(settings.window, self.channels, inputs.shape[-1])
-        summary = (
-            self._convolve(settings, days) if isinstance(settings, Cnn) else self._remember(settings, days)
-        )
+        summary = self._convolve(settings, days) if isinstance(settings, Cnn) else self._remember(settings, days)
         plain = self.xp.broadcast_to(plain, (*summary.shape[:-2], *plain.shape))
         return self.xp.concatenate([plain, self.drop(summary)], axis=-2)
 
@@ -82,9 +80,7 @@ class Layers:
             for start in range(first, first + pool):
                 taps = [h[..., start + k :: pool, :][..., :pooled, :] for k in range(settings.kernel)]
                 patches = self.xp.concatenate(taps, axis=-3)
-                pools.append(
-                    self._affine(f"conv{layer}", patches.reshape(*patches.shape[:-2], pooled * rows))
-                )
+                pools.append(self._affine(f"conv{layer}", patches.reshape(*patches.shape[:-2], pooled * rows)))
             # Every activation rises with its input, so pooling first gives the same for less work.
             h = self.activate(reduce(lambda a, b: self.xp.where(a > b, a, b), pools))
             h = h.reshape(*h.shape[:-2], filters, pooled, rows)
@@ -108,11 +104,7 @@ class Layers:
             return self._sigmoid(show) * xp.tanh(cell), cell
 
         blank = xp.zeros((*feedback.shape[:-2], settings.units, days.shape[-1]), days.dtype)
-        return (
-            self.recur(gru, blank, days)
-            if settings.kind == "gru"
-            else self.recur(lstm, (blank, blank), days)[0]
-        )
+        return self.recur(gru, blank, days) if settings.kind == "gru" else self.recur(lstm, (blank, blank), days)[0]
 
 
 def sizes(settings: Ensemble, inputs: int, channels: int, outputs: int) -> dict[str, tuple[int, int]]:

@@ -14,14 +14,10 @@ _softplus = jax.custom_jvp(jax.nn.softplus)
 _softplus.defjvps(lambda change, _, z: change * (0.5 + 0.5 * jnp.tanh(0.5 * z)))
 
 
-def row_losses(
-    loss: Loss, outputs: jax.Array, y: jax.Array, centre: jax.Array, scale: jax.Array
-) -> jax.Array:
+def row_losses(loss: Loss, outputs: jax.Array, y: jax.Array, centre: jax.Array, scale: jax.Array) -> jax.Array:
     """From outputs by rows. `centre + scale * y` is a value in its own units."""
     if len(outputs) > 1:
-        return optax.softmax_cross_entropy(
-            outputs, jax.nn.one_hot(y.astype(int), len(outputs), axis=0), axis=0
-        )
+        return optax.softmax_cross_entropy(outputs, jax.nn.one_hot(y.astype(int), len(outputs), axis=0), axis=0)
     output = outputs[0]
     match loss:
         case "cross_entropy":

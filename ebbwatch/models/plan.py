@@ -56,9 +56,7 @@ class Plan:
     def starting_weights(self, seed: int, members: int) -> np.ndarray:
         """Members by weights. A member starts from the same place however many others there are."""
         bounds = np.concatenate([np.full(shape, bound).ravel() for _, shape, bound in self.arrays])
-        return (bounds * np.random.default_rng(seed).uniform(-1, 1, (members, len(bounds)))).astype(
-            np.float32
-        )
+        return (bounds * np.random.default_rng(seed).uniform(-1, 1, (members, len(bounds)))).astype(np.float32)
 
     def unpack(self, vector: Any, xp: ModuleType = np) -> Weights:
         """Named arrays from the last axis of `vector`."""
@@ -84,9 +82,7 @@ class Rows(NamedTuple):
 
 def lay_out(settings: Ensemble, fold: Fold) -> tuple[Plan, Rows]:
     """The plan for a fold, and its rows padded to that plan's shapes."""
-    training, held = (
-        hold_out(fold, settings.holdout) if settings.early_stopping else (np.arange(len(fold.y)), [])
-    )
+    training, held = hold_out(fold, settings.holdout) if settings.early_stopping else (np.arange(len(fold.y)), [])
     order = np.r_[training, held].astype(int)
     sizes = layers.sizes(settings, fold.x.shape[1], fold.channels, fold.outputs)
     batch = LANES * ceil(settings.batch_size / LANES) if settings.batch_size < len(training) else None
@@ -130,7 +126,5 @@ def _loss(settings: Ensemble, fold: Fold) -> Loss:
     if loss == "mape" and not fold.y.all():
         raise DataError("The loss 'mape' divides by the target, which is zero in some rows. Use 'mae'.")
     if loss == "msle" and fold.y.min() <= -1:
-        raise DataError(
-            f"The loss 'msle' needs targets above -1, and the lowest is {fold.y.min():g}. Use 'mse'."
-        )
+        raise DataError(f"The loss 'msle' needs targets above -1, and the lowest is {fold.y.min():g}. Use 'mse'.")
     return loss

@@ -26,9 +26,7 @@ class Layout:
         channels = tuple(dict.fromkeys(lag[1] for lag in lags.values() if lag)) if window else ()
         layout = cls(plain, channels, window or 0)
         if window and not (channels and set(layout.columns) <= set(features)):
-            raise DataError(
-                f"The model reads a window of {window} daily bars, which this study's table lacks."
-            )
+            raise DataError(f"The model reads a window of {window} daily bars, which this study's table lacks.")
         if not layout.columns:
             raise DataError("The model has no feature to read. Name at least one.")
         return layout

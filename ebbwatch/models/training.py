@@ -53,9 +53,7 @@ def start(settings: Ensemble, weights: jax.Array, key: jax.Array) -> Member:
 def advance(plan: Plan, member: Member, rows: Rows, batches: jax.Array | None, updates: jax.Array) -> Member:
     """Make `updates` updates, then a check. `batches` holds the row numbers for each update and member."""
     optimiser = _optimiser(plan.settings)
-    penalised = jnp.concatenate(
-        [jnp.full(a * b, not name.endswith("_bias")) for name, (a, b), _ in plan.arrays]
-    )
+    penalised = jnp.concatenate([jnp.full(a * b, not name.endswith("_bias")) for name, (a, b), _ in plan.arrays])
 
     def update(step: jax.Array, member: Member) -> Member:
         key, dropout = jax.random.split(member.key) if plan.settings.dropout else (member.key, None)
@@ -90,9 +88,7 @@ def _check(settings: Ensemble, member: Member, losses: jax.Array) -> Member:
         stop |= member.checks_since_best >= settings.patience
     if recovers:
         setback = ~jnp.isfinite(watched) | (watched > settings.edbd.setback * member.best)
-        resumed = member._replace(
-            weights=member.kept, optimiser=after_setback(member.optimiser, settings.edbd.cut)
-        )
+        resumed = member._replace(weights=member.kept, optimiser=after_setback(member.optimiser, settings.edbd.cut))
         member = optax.tree.where(setback, resumed, member)
     else:
         stop |= ~jnp.isfinite(losses[0])
@@ -103,9 +99,7 @@ def _measure(plan: Plan, rows: Rows, weights: jax.Array) -> jax.Array:
     """The mean loss of the training rows and of the held-out rows, a block at a time to bound memory."""
 
     def add_block(block: jax.Array, totals: jax.Array) -> jax.Array:
-        x, y = (
-            lax.dynamic_slice_in_dim(column, block * plan.block, plan.block) for column in (rows.x, rows.y)
-        )
+        x, y = (lax.dynamic_slice_in_dim(column, block * plan.block, plan.block) for column in (rows.x, rows.y))
         row = block * plan.block + jnp.arange(plan.block)
         parts = jnp.stack([row < rows.training, (row >= rows.training) & (row < rows.used)])
         return totals + parts.astype(y.dtype) @ _losses(plan, rows, weights, x, y, None)
@@ -114,9 +108,7 @@ def _measure(plan: Plan, rows: Rows, weights: jax.Array) -> jax.Array:
     return totals / jnp.stack([rows.training, rows.used - rows.training])
 
 
-def _losses(
-    plan: Plan, rows: Rows, weights: jax.Array, x: jax.Array, y: jax.Array, key: jax.Array | None
-) -> jax.Array:
+def _losses(plan: Plan, rows: Rows, weights: jax.Array, x: jax.Array, y: jax.Array, key: jax.Array | None) -> jax.Array:
     return row_losses(plan.loss, _TrainingLayers(plan, weights, key)(x), y, rows.centre, rows.scale)
 
 
@@ -139,8 +131,7 @@ def _optimiser(settings: Ensemble) -> optax.GradientTransformation:
 # Going backwards, XLA multiplies by a copy of the transposed weights faster than by a view of them.
 _matmul: Any = jax.custom_vjp(lambda w, h: w @ h)
 _matmul.defvjp(
-    lambda w, h: (w @ h, (w, h)),
-    lambda saved, back: (back @ saved[1].T, lax.optimization_barrier(saved[0].T) @ back),
+    lambda w, h: (w @ h, (w, h)), lambda saved, back: (back @ saved[1].T, lax.optimization_barrier(saved[0].T) @ back)
 )
 
 

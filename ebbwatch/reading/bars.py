@@ -59,9 +59,7 @@ def read_bars(path: Path, settings: DataSettings) -> Bars:
         else:
             warnings.append(f"The last bar, {kept.index[-1].date()}, may be unfinished: {doubt.reason}.")
     aside = frame[frame["reason"] != ""]
-    warnings += [
-        f"Set aside {some(rows.index.astype(str), 5)}: {why}." for why, rows in aside.groupby("reason")
-    ]
+    warnings += [f"Set aside {some(rows.index.astype(str), 5)}: {why}." for why, rows in aside.groupby("reason")]
     kept = frame[frame.pop("reason") == ""]
     absent = [name for name in cells if name != "close" and not kept[name].any()]
     columns = {name: header for name, header in columns.items() if name not in absent}
@@ -80,9 +78,7 @@ def describe(bars: Bars) -> dict[str, Any]:
         "first_close": float(closes.iloc[0]),
         "last_close": float(closes.iloc[-1]),
         "columns": bars.columns,
-        "set_aside": [
-            {"date": str(day.date()), "reason": why} for day, why in bars.set_aside["reason"].items()
-        ],
+        "set_aside": [{"date": str(day.date()), "reason": why} for day, why in bars.set_aside["reason"].items()],
         "warnings": bars.warnings + [rule.summary(found) for rule, found in faults if len(found)],
     }
 
@@ -140,9 +136,7 @@ def _doubts_about_layout(table: pd.DataFrame, columns: dict[str, str], days: pd.
     return doubts
 
 
-def _reasons_to_set_aside(
-    frame: pd.DataFrame, days: pd.Series, garbled: pd.Index, settings: DataSettings
-) -> pd.Series:
+def _reasons_to_set_aside(frame: pd.DataFrame, days: pd.Series, garbled: pd.Index, settings: DataSettings) -> pd.Series:
     activity = frame.columns.intersection(ACTIVITY)
     empty = frame.drop(columns=activity).isna().all(axis="columns") & ~frame[activity].any(axis="columns")
     accepted = days.isin(pd.to_datetime(list(settings.accept)))

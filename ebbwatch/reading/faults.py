@@ -135,9 +135,7 @@ def _unusable_activity(bars: pd.DataFrame, column: str) -> pd.Series:
             say(values, values < 0, f"negative {column}, {{:g}}"),
             say(values, np.isinf(values), f"infinite {column}"),
             say(
-                values,
-                mostly_idle & ~month.duplicated(keep="last"),
-                f"zero or missing {column} for most of the month",
+                values, mostly_idle & ~month.duplicated(keep="last"), f"zero or missing {column} for most of the month"
             ),
         ]
     )
@@ -169,9 +167,7 @@ def _range(bars: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
 def _is_outside(bars: pd.DataFrame) -> pd.Series:
     high, low = _range(bars)
     rounding = 1 + 1e-4
-    return (bars["close"] > np.maximum(high, low) * rounding) | (
-        bars["close"] * rounding < np.minimum(high, low)
-    )
+    return (bars["close"] > np.maximum(high, low) * rounding) | (bars["close"] * rounding < np.minimum(high, low))
 
 
 def _logarithm(values: pd.Series) -> pd.Series:
@@ -193,9 +189,7 @@ def _run_so_far(values: pd.Series) -> pd.Series:
 
 
 RULES = (
-    Rule(
-        "days_in_order", "The bars run from oldest to newest.", "Sort them by date.", "error", _out_of_order
-    ),
+    Rule("days_in_order", "The bars run from oldest to newest.", "Sort them by date.", "error", _out_of_order),
     Rule(
         "days_unique",
         "Each day has one bar.",
@@ -219,9 +213,7 @@ RULES = (
         "error",
         _shifted_headers,
     ),
-    Rule(
-        "no_spikes", "No price spikes and reverses, or changes its unit.", _CORRECT, "error", _spikes, PRICES
-    ),
+    Rule("no_spikes", "No price spikes and reverses, or changes its unit.", _CORRECT, "error", _spikes, PRICES),
     Rule("closes_move", "The close does not stand still for two weeks.", _CORRECT, "error", _frozen),
     Rule(
         "activity_usable",
@@ -239,9 +231,7 @@ RULES = (
         _unit_jumps,
         ACTIVITY,
     ),
-    Rule(
-        "close_in_range", "Each close lies between its low and its high.", ACCEPT, "warning", _outside_range
-    ),
+    Rule("close_in_range", "Each close lies between its low and its high.", ACCEPT, "warning", _outside_range),
     Rule("moves_ordinary", "Daily moves are of an ordinary size.", ACCEPT, "warning", _large_moves),
     Rule("no_stale_repeats", "No bar repeats the one before.", ACCEPT, "warning", _repeats),
     Rule("activity_positive", "Every bar has traded.", ACCEPT, "warning", _idle_days, ACTIVITY),

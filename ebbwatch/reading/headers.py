@@ -57,8 +57,7 @@ def find_header(headers: Iterable[str], name: str, columns: Mapping[str, str]) -
     found = candidates(free, name) if name in HEADERS else [h for h in free if plain(h) == plain(name)]
     if len(found) > 1:
         raise DataError(
-            f"{name} could be any of the columns {some(found)}. "
-            f'Say which: columns = {{ {name} = "{found[0]}" }}.'
+            f'{name} could be any of the columns {some(found)}. Say which: columns = {{ {name} = "{found[0]}" }}.'
         )
     return found[0] if found else None
 

@@ -37,9 +37,7 @@ def provided_csv(provider: str, symbol: str) -> bytes:
     try:
         bars = _in_time(lambda: fetch(symbol))
     except ImportError as error:
-        raise StudyError(
-            f"data.provider: {provider} is not installed. Install ebbwatch[{provider}]."
-        ) from error
+        raise StudyError(f"data.provider: {provider} is not installed. Install ebbwatch[{provider}].") from error
     except Exception as error:  # both scrape web services, and raise whatever a changed page causes
         raise DataError(f"{provider} failed for {symbol!r} ({type(error).__name__}).") from None
     if bars.empty:

@@ -22,9 +22,7 @@ def date_header(table: pd.DataFrame, settings: FileSettings) -> str:
         # Without a header to say so, a short number is a count, a code or a price rather than a date.
         if not cells.str.fullmatch(r"\d{1,5}(?:\.\d+)?").any() and parse_days(cells, True).count() > 1:
             return header
-    raise DataError(
-        f'there is no date column among {some(table.columns)}. Name it: columns = {{ date = "HEADER" }}.'
-    )
+    raise DataError(f'there is no date column among {some(table.columns)}. Name it: columns = {{ date = "HEADER" }}.')
 
 
 def date_rows(
@@ -42,13 +40,9 @@ def date_rows(
         raise DataError(f"no row has a date that can be read{example}. Write dates as 2024-01-31.")
     among_dated = dated.cummax() & dated[::-1].cummax()[::-1].to_numpy()
     undated = table[~dated]
-    lost = tidy(undated[values]).str.match(r"\W*\d") & (
-        among_dated[~dated] | tidy(undated[dates]).str.match(r"\d")
-    )
+    lost = tidy(undated[values]).str.match(r"\W*\d") & (among_dated[~dated] | tidy(undated[dates]).str.match(r"\d"))
     if lost.any():
-        raise DataError(
-            f"{first_place(undated[dates][lost])}, which is not a date. Correct or delete the row."
-        )
+        raise DataError(f"{first_place(undated[dates][lost])}, which is not a date. Correct or delete the row.")
     if table.attrs.get("ends_in") == values and dated.iloc[-1]:
         _refuse_cut_value(table[values][dated])
     return table[dated], days[dated]

@@ -30,8 +30,7 @@ def read_series(path: Path, settings: FileSettings, column: str | None = None) -
         by_day = values.groupby("date")
         if len(clashes := by_day.nunique().loc[lambda count: count > 1]):
             raise DataError(
-                f"{header!r} has different values for {some(clashes.index.astype(str), 5)}. "
-                "Keep one row for each date."
+                f"{header!r} has different values for {some(clashes.index.astype(str), 5)}. Keep one row for each date."
             )
         return by_day.first()
 

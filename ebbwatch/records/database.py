@@ -60,8 +60,7 @@ def _connect(project: Project, *, in_memory: bool) -> Iterator[sa.Connection]:
                 schema.metadata.create_all(records)
             elif (version := _version(records) or _create(records, project, local)) > schema.VERSION:
                 raise DataError(
-                    f"{place} has format {version}, and this release reads up to {schema.VERSION}. "
-                    "Upgrade ebbwatch."
+                    f"{place} has format {version}, and this release reads up to {schema.VERSION}. Upgrade ebbwatch."
                 )
             yield records
     except sa.exc.DBAPIError as error:

@@ -60,9 +60,7 @@ class Gate:
         """Spend months after the sample, before forecasts are refitted or scored on them."""
         with writing(self.study.project) as records:
             ledger = self._ledger(records)
-            own = [
-                entry for entry in ledger.entries() if entry.use == "live" and entry.study == self.study.name
-            ]
+            own = [entry for entry in ledger.entries() if entry.use == "live" and entry.study == self.study.name]
             if new := sorted(months.each - months_in(own)):
                 self._spend(ledger, Months(str(pd.Period(ordinal=new[0], freq="M")), months.last), "live")
 
@@ -138,7 +136,7 @@ class Gate:
         number = add(
             ledger.records,
             schema.openings,
-            **ledger.enter(test, "test", reuse and self.reason),
+            **ledger.enter(test, "test", self.reason if reuse else None),
             study=self.study.name,
             text=self.study.text,
             data_hash=data_hash,

@@ -122,9 +122,7 @@ class Ledger:
             if row.use == "sealed" or not Months(row.first, row.last).each & months.each:
                 continue
             if row.series not in self.series and row.series in correlations:
-                seen[row.study] = (
-                    f"on a series whose returns correlate {correlations[row.series]:.2f} with these"
-                )
+                seen[row.study] = f"on a series whose returns correlate {correlations[row.series]:.2f} with these"
             elif row.series in self.series and row.outcome != self.study.settings.outcome:
                 seen[row.study] = f"on this series for the label {row.outcome}"
         return [f"{study} had already seen months of this test, {where}." for study, where in seen.items()]

@@ -39,12 +39,7 @@ class Log:
             issued = rows(records, schema.forecasts, opening=self.opening)
         return [
             Forecast(
-                row.month,
-                row.at,
-                row.live,
-                row.data_hash,
-                _with(row.predictions, labels.get(row.month)),
-                row.shares,
+                row.month, row.at, row.live, row.data_hash, _with(row.predictions, labels.get(row.month)), row.shares
             )
             for row in issued
         ]

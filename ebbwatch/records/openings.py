@@ -79,7 +79,7 @@ def load_opening(records: sa.Connection, number: int) -> Opening:
     return opening
 
 
-def last_opened(project: Project, study: str) -> sa.Row[Any] | None:
+def last_opened(project: Project, study: str) -> sa.Row[*tuple[Any, ...]] | None:
     """The `at`, `text`, `settings` and `code` of the latest opening under a study's name."""
     openings, recipes = schema.openings, schema.recipes
     query = sa.select(openings.c.at, openings.c.text, recipes.c.settings, recipes.c.code).join(recipes)
@@ -91,6 +91,4 @@ def as_tested(project: Project, study: str) -> dict[str, str]:
     """The text of the study file, and the feature code that it reached, when its test was last opened."""
     if not (opened := last_opened(project, study)):
         raise StudyError(f"No test has been opened under the name {study}.")
-    return {f"studies/{study}.toml": opened.text} | {
-        f"studies/{name}.py": code for name, code in opened.code.items()
-    }
+    return {f"studies/{study}.toml": opened.text} | {f"studies/{name}.py": code for name, code in opened.code.items()}

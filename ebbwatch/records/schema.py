@@ -27,7 +27,7 @@ def _claim() -> list[Column[Any]]:
 
 
 def _of_opening(name: str, *columns: Column[Any]) -> Table:
-    opening = Column("opening", ForeignKey("openings.id"), primary_key=True)
+    opening: Column[int] = Column("opening", ForeignKey("openings.id"), primary_key=True)
     return Table(name, metadata, opening, *columns, Column("at", Text))
 
 

@@ -38,7 +38,5 @@ def register(records: sa.Connection, returns: pd.Series) -> list[int]:
 
 
 def _recorded(records: sa.Connection) -> pd.DataFrame:
-    stored = pd.DataFrame(
-        records.execute(schema.returns.select()).all(), columns=["series", "month", "value"]
-    )
+    stored = pd.DataFrame(records.execute(schema.returns.select()).all(), columns=["series", "month", "value"])
     return stored.pivot(index="month", columns="series", values="value").astype(float)

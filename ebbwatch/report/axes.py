@@ -62,9 +62,7 @@ class Axis:
         first, last = pd.DatetimeIndex(days).sort_values()[[0, -1]]
         first, last = first - pd.Timedelta(days=5), last + pd.Timedelta(days=5)
         starts = pd.date_range(first, last, freq="MS")
-        step = next(
-            (n for n in (1, 3, 6, 12, 24, 60, 120, 240) if len(starts) <= n * (5 if n < 12 else 8)), 600
-        )
+        step = next((n for n in (1, 3, 6, 12, 24, 60, 120, 240) if len(starts) <= n * (5 if n < 12 else 8)), 600)
         starts = starts[(starts.year * 12 + starts.month - 1) % step == 0]
         ticks = {day.to_datetime64(): f"{day:%Y-%m}" if step < 12 else str(day.year) for day in starts}
         return cls("", first.to_datetime64(), last.to_datetime64(), ticks)

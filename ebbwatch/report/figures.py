@@ -54,17 +54,9 @@ def reliability(predictions: pd.DataFrame) -> str:
     table = calibration.reliability(predictions["y"], predictions["probability"])
     marks = (
         Line("Perfect", [0, 1], [0, 1], GREY, dashed=True),
-        Dots(
-            "Model, with 95% interval",
-            table["forecast"],
-            table["observed"],
-            BLUE,
-            (table["low"], table["high"]),
-        ),
+        Dots("Model, with 95% interval", table["forecast"], table["observed"], BLUE, (table["low"], table["high"])),
     )
-    return chart(
-        "Reliability diagram", Axis.share("Forecast probability"), Axis.share("Observed rate"), marks
-    )
+    return chart("Reliability diagram", Axis.share("Forecast probability"), Axis.share("Observed rate"), marks)
 
 
 def price(close: pd.Series, split: dict[str, dict[str, Any]], alerts: pd.DatetimeIndex) -> str:
@@ -95,13 +87,7 @@ def probabilities(months: pd.DataFrame, threshold: float) -> str:
     """Each month's `probability`, by the day it was `decided`, marked where the event followed."""
     days, events = months["decided"], months[months["y"] == 1]
     marks = (
-        Line(
-            "Threshold",
-            days.iloc[[0, -1]],
-            [min(threshold, 1)] * 2,
-            GREY,
-            dashed=True,
-        ),
+        Line("Threshold", days.iloc[[0, -1]], [min(threshold, 1)] * 2, GREY, dashed=True),
         Line("Forecast", days, months["probability"]),
         Dots("", days, months["probability"]),
         Dots("Event followed", events["decided"], events["probability"], RED),

@@ -24,17 +24,10 @@ def contents(results: Results) -> Contents:
         "coverage": labels and labels["coverage"],
         "ranking": ranking,
         "firms": wording,
-        "draw": {
-            "years": _years,
-            "quantiles": _quantiles,
-            "members": _members,
-            "learning": figures.learning_curves,
-        },
+        "draw": {"years": _years, "quantiles": _quantiles, "members": _members, "learning": figures.learning_curves},
     }
     tables = {
-        "scores": stacked(
-            periods, {name: pd.DataFrame(own.scores["years"]) for name, own in periods.items()}
-        ),
+        "scores": stacked(periods, {name: pd.DataFrame(own.scores["years"]) for name, own in periods.items()}),
         "predictions": stacked(periods, {name: own.predictions for name, own in periods.items()}),
         "leaderboard": stacked(periods, {"validation": validation.leaderboard} if validation else {}),
         "importance": stacked(periods, {"validation": validation.importance} if validation else {}),
@@ -50,19 +43,13 @@ def _ranking(predictions: pd.DataFrame) -> pd.DataFrame:
 
 def _years(scores: dict[str, Any]) -> str:
     years = pd.DataFrame(scores["years"])
-    days, own, twin = (
-        pd.to_datetime(years["decided"]),
-        years["rank_correlation"],
-        years["twin_rank_correlation"],
-    )
+    days, own, twin = (pd.to_datetime(years["decided"]), years["rank_correlation"], years["twin_rank_correlation"])
     marks = (
         Line("Chance", days, 0 * own, GREY, dashed=True),
         Dots("Linear twin", days, twin, GREY),
         Dots("Model", days, own, BLUE),
     )
-    return chart(
-        "Rank correlation by year", Axis.dates(days), Axis.linear("Rank correlation", [0, *own, *twin]), marks
-    )
+    return chart("Rank correlation by year", Axis.dates(days), Axis.linear("Rank correlation", [0, *own, *twin]), marks)
 
 
 def _quantiles(scores: dict[str, Any]) -> str:

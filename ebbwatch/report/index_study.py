@@ -36,21 +36,15 @@ def contents(results: Results) -> Contents:
         "figures": figures,
     }
     scores = {name: pd.json_normalize(_flat(period.scores)) for name, period in periods.items()}
-    predictions = {
-        name: period.predictions.assign(alert=period.alerts.array) for name, period in periods.items()
-    }
+    predictions = {name: period.predictions.assign(alert=period.alerts.array) for name, period in periods.items()}
     tables = {
         "scores": stacked(periods, scores),
         "predictions": stacked(periods, predictions),
-        "worth": stacked(
-            periods, {judged.name: traded.summary.reset_index(names="rule")} if judged and traded else {}
-        ),
+        "worth": stacked(periods, {judged.name: traded.summary.reset_index(names="rule")} if judged and traded else {}),
         "leaderboard": stacked(periods, {"validation": validation.leaderboard} if validation else {}),
         "importance": stacked(periods, {"validation": validation.importance} if validation else {}),
         "cost_curve": stacked(periods, {"validation": costs} if validation else {}),
-        "forecasts": pd.DataFrame(results.forecasts).assign(caveat=periods["test"].caveat)
-        if results.log
-        else None,
+        "forecasts": pd.DataFrame(results.forecasts).assign(caveat=periods["test"].caveat) if results.log else None,
     }
     return Contents("index_study.html", values, tables, _headline(results))
 
@@ -71,9 +65,7 @@ def _alert_days(results: Results, periods: dict[str, Period]) -> pd.DatetimeInde
 
 
 def _flat(scores: dict[str, Any]) -> dict[str, Any]:
-    return scores | {
-        "auc_interval": dict(zip(("low", "high"), scores["auc_interval"] or (None, None), strict=True))
-    }
+    return scores | {"auc_interval": dict(zip(("low", "high"), scores["auc_interval"] or (None, None), strict=True))}
 
 
 def _headline(results: Results) -> Headline:
@@ -85,8 +77,5 @@ def _headline(results: Results) -> Headline:
     if results.forecasts:
         latest = results.forecasts[-1]
         backfilled = "" if latest["live"] else ", backfilled"
-        row |= {
-            "forecast": f"{latest['probability']:.0%} for {latest['month']}{backfilled}",
-            "alert": latest["alert"],
-        }
+        row |= {"forecast": f"{latest['probability']:.0%} for {latest['month']}{backfilled}", "alert": latest["alert"]}
     return Headline(**row)

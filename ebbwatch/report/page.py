@@ -16,10 +16,7 @@ from ebbwatch.report.tables import to_csv
 from ebbwatch.report.templating import render
 from ebbwatch.results import Results
 
-_CONTENTS: dict[str, Callable[[Results], Contents]] = {
-    "index": index_study.contents,
-    "firms": firm_study.contents,
-}
+_CONTENTS: dict[str, Callable[[Results], Contents]] = {"index": index_study.contents, "firms": firm_study.contents}
 
 # A report is sent to other people, and a URL's password or query can be a secret.
 _URL_SECRETS = re.compile(r"""(https?://)(?:[^\s/"']*@)?([^\s?"']*)(?:\?[^\s"']*)?""")

@@ -22,15 +22,11 @@ def reliability(y: ArrayLike, probability: ArrayLike) -> pd.DataFrame:
     months = pd.DataFrame({"y": np.asarray(y, dtype=float), "probability": np.asarray(probability)})
     groups = np.clip(len(months) // MONTHS_A_GROUP, 2, MOST_GROUPS)
     group = (months["probability"].rank(method="min") - 1) * groups // len(months)
-    table = months.groupby(group).agg(
-        forecast=("probability", "mean"), observed=("y", "mean"), rows=("y", "size")
-    )
+    table = months.groupby(group).agg(forecast=("probability", "mean"), observed=("y", "mean"), rows=("y", "size"))
     rate, rows = table["observed"], table["rows"]
     centre = (rate * rows + Z**2 / 2) / (rows + Z**2)
     half = Z * np.sqrt(rate * (1 - rate) * rows + Z**2 / 4) / (rows + Z**2)
-    return table.assign(low=(centre - half).clip(0), high=(centre + half).clip(upper=1)).reset_index(
-        drop=True
-    )
+    return table.assign(low=(centre - half).clip(0), high=(centre + half).clip(upper=1)).reset_index(drop=True)
 
 
 def recalibrate(past_probability: ArrayLike, past_y: ArrayLike, probability: ArrayLike) -> np.ndarray:

@@ -22,9 +22,7 @@ def importance(predict: Predict, rows: pd.DataFrame, features: list[str]) -> pd.
     shuffles = int(np.clip(MOST_ROWS // len(rows), 2, SHUFFLES))
     orders = np.random.default_rng(0).permuted(np.tile(np.arange(len(rows)), (shuffles, 1)), axis=1)
     values = rows[features].to_numpy(dtype=float)
-    shuffled = [
-        np.where(group == one, values[order], values) for one in range(len(names)) for order in orders
-    ]
+    shuffled = [np.where(group == one, values[order], values) for one in range(len(names)) for order in orders]
     predicted = _predict_all(predict, rows, features, np.stack([values, *shuffled]))
     errors = ((predicted - rows["y"].to_numpy(dtype=float)) ** 2).mean(axis=1)
     rise = (errors[1:] - errors[0]).reshape(len(names), shuffles)
@@ -50,9 +48,7 @@ def shares(predict: Predict, row: pd.DataFrame, typical: pd.Series) -> pd.Series
 
 def _groups(features: Iterable[str]) -> tuple[list[str], np.ndarray]:
     """The features' names, and which one each column belongs to. Columns `NAME[...]` are one feature."""
-    owners = [
-        "daily_window" if re.search(r"\[t-\d+\]$", name) else name.partition("[")[0] for name in features
-    ]
+    owners = ["daily_window" if re.search(r"\[t-\d+\]$", name) else name.partition("[")[0] for name in features]
     group, names = pd.factorize(pd.Index(owners))
     return list(names), group
 

@@ -13,9 +13,7 @@ from ebbwatch.scoring.verdict import judge_ranking, saving_margin
 BASELINES = ("base_rate", "trailing_rate", "last_outcome", "logistic")
 
 
-def score(
-    predictions: pd.DataFrame, threshold: float, miss_cost: float, false_alarm_cost: float
-) -> dict[str, Any]:
+def score(predictions: pd.DataFrame, threshold: float, miss_cost: float, false_alarm_cost: float) -> dict[str, Any]:
     """Score one or more rows in time order, with columns `y`, `probability`, `spread` and `BASELINES`.
 
     The result is plain JSON. A score that one class alone cannot give is None.
@@ -33,11 +31,7 @@ def score(
         baselines[name] |= {"auc": rival and rival.auc, "brier": _brier(y, chance)}
 
     alert = probability >= threshold
-    decisions, ranking, brier = (
-        _decisions(y, alert, *costs),
-        judge_ranking(y, probability),
-        _brier(y, probability),
-    )
+    decisions, ranking, brier = (_decisions(y, alert, *costs), judge_ranking(y, probability), _brier(y, probability))
     best = min((name for name in rules if name != "logistic"), key=lambda name: baselines[name]["cost"])
     saving, margin = baselines[best]["cost"] - decisions["cost"], saving_margin(y, alert, rules[best], *costs)
     reference = baselines["base_rate"]["brier"]

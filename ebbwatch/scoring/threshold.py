@@ -14,9 +14,7 @@ def break_even(miss_cost: float, false_alarm_cost: float) -> float:
     return false_alarm_cost / (miss_cost + false_alarm_cost)
 
 
-def cost_curve(
-    y: ArrayLike, probability: ArrayLike, miss_cost: float, false_alarm_cost: float
-) -> pd.DataFrame:
+def cost_curve(y: ArrayLike, probability: ArrayLike, miss_cost: float, false_alarm_cost: float) -> pd.DataFrame:
     """The total `cost` at every `threshold` that gives different alerts, from always to never."""
     event, probability = np.asarray(y, dtype=bool), np.asarray(probability, dtype=float)
     cuts = np.r_[ALWAYS, np.unique(probability)[1:], NEVER]
@@ -28,7 +26,5 @@ def cost_curve(
 def best_threshold(y: ArrayLike, probability: ArrayLike, miss_cost: float, false_alarm_cost: float) -> float:
     """The cheapest cut. Ties go to the one nearest the break-even probability."""
     curve = cost_curve(y, probability, miss_cost, false_alarm_cost)
-    cheapest = curve["threshold"].to_numpy()[
-        np.isclose(curve["cost"], curve["cost"].min(), rtol=1e-12, atol=0)
-    ]
+    cheapest = curve["threshold"].to_numpy()[np.isclose(curve["cost"], curve["cost"].min(), rtol=1e-12, atol=0)]
     return float(cheapest[np.abs(cheapest - break_even(miss_cost, false_alarm_cost)).argmin()])

@@ -59,11 +59,7 @@ def alert_sentence(scores: Mapping[str, Any]) -> str:
     """How often the alert fires, and whether it is really cheaper than the best trivial rule."""
     alert = scores["alert"]
     rival = alert["best_trivial"]
-    comparison = {
-        "cheaper": "is cheaper than",
-        "dearer": "costs more than",
-        "no_evidence": "cannot be told from",
-    }
+    comparison = {"cheaper": "is cheaper than", "dearer": "costs more than", "no_evidence": "cannot be told from"}
     return (
         f"The alert {comparison[alert['verdict']]} {RULES[rival]}: "
         f"it fired in {alert['fired']:,} of {counted(scores['rows'], 'month')} "

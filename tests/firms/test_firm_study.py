@@ -17,9 +17,7 @@ def test_on_the_simulated_panel_the_networks_beat_their_linear_twins(tmp_path):
     desk = Desk(tmp_path)
     desk.project.studies.rmdir()
     test = desk.ok("run", "simulated_firms", "--open-test")["test"]
-    board = load("simulated_firms", tmp_path).validation.leaderboard.set_index("candidate")[
-        "rank_correlation"
-    ]
+    board = load("simulated_firms", tmp_path).validation.leaderboard.set_index("candidate")["rank_correlation"]
     assert board[["ols_network", "logit_network"]].min() > board[["ols", "logit"]].max() + 0.1
     assert test["verdict"] == "skill"
     assert test["overall"]["gain_over_twin"]["interval"][0] > 0
@@ -32,18 +30,14 @@ def test_on_the_simulated_panel_the_networks_beat_their_linear_twins(tmp_path):
         ("2022-05", False),
         ("2023-05", True),
     ]
-    assert "Simulated" in (tmp_path / "ebbwatch-examples/reports/simulated_firms/report.html").read_text(
-        "utf-8"
-    )
+    assert "Simulated" in (tmp_path / "ebbwatch-examples/reports/simulated_firms/report.html").read_text("utf-8")
 
 
 def test_without_the_signal_there_is_no_evidence_and_no_second_look(desk):
     (desk.root / "data").mkdir()
     for name, frame in zip(("statements", "prices"), simulate(signal=0), strict=True):
         frame.to_parquet(desk.root / "data" / f"simulated_{name}.parquet")
-    desk.study(
-        base=EXAMPLE, label={"kind": "classes"}, models={"net": {"kind": "logit_network", "updates": 1000}}
-    )
+    desk.study(base=EXAMPLE, label={"kind": "classes"}, models={"net": {"kind": "logit_network", "updates": 1000}})
     assert desk.ok("run", "s", "--open-test")["test"]["verdict"] == "no_evidence"
     desk.study(base=EXAMPLE, models={"ols": {}})
     assert desk.say("run", "s", "--open-test").status == 3
@@ -51,9 +45,7 @@ def test_without_the_signal_there_is_no_evidence_and_no_second_look(desk):
 
 @pytest.mark.parametrize("panel", ["firms_china", "firms_us"])
 def test_init_then_run_on_real_panels_and_ols_agrees_with_numpy(shared, desk, panel):
-    desk.ok(
-        "init", "f", "--data", shared / panel / "fundamentals.csv", "--prices", shared / panel / "prices.csv"
-    )
+    desk.ok("init", "f", "--data", shared / panel / "fundamentals.csv", "--prices", shared / panel / "prices.csv")
     desk.study("f", base=tomllib.loads(desk.load("f").text), models={"ols": {}})
     answer = desk.ok("run", "f", "--open-test")
     assert ("only survivors" in " ".join(answer["warnings"])) == (panel == "firms_china")
@@ -61,22 +53,14 @@ def test_init_then_run_on_real_panels_and_ols_agrees_with_numpy(shared, desk, pa
     results = desk.results("f")
     rows, scored = results.rows.drop(columns="part"), answer["test"]["years"][-1]
     year = int(scored["decided"][:4])
-    train, test = (
-        rows[rows["decided"].dt.year.between(year - 6, year - 1)],
-        rows[rows["decided"].dt.year == year],
-    )
+    train, test = (rows[rows["decided"].dt.year.between(year - 6, year - 1)], rows[rows["decided"].dt.year == year])
 
     closes = pd.read_csv(shared / panel / "prices.csv", dtype={"firm": str}, keep_default_na=False)
-    ends = [
-        closes[closes["date"] <= f"{each}-04-30"].groupby("firm")["adj_close"].last()
-        for each in (year, year + 1)
-    ]
+    ends = [closes[closes["date"] <= f"{each}-04-30"].groupby("firm")["adj_close"].last() for each in (year, year + 1)]
     gains = (ends[1] / ends[0])[test["entity"]]
     np.testing.assert_allclose(test["y"], gains - gains.mean(), atol=1e-12)
 
-    target = np.concatenate(
-        [np.clip(y, *np.quantile(y, [0.01, 0.99])) for _, y in train.groupby("decided")["y"]]
-    )
+    target = np.concatenate([np.clip(y, *np.quantile(y, [0.01, 0.99])) for _, y in train.groupby("decided")["y"]])
     design, new = (np.column_stack([np.ones(len(part)), part.iloc[:, 4:]]) for part in (train, test))
     expected = new @ np.linalg.lstsq(design, target)[0]
     np.testing.assert_allclose(results.test.predictions["prediction"][-len(test) :], expected, atol=1e-6)

@@ -16,8 +16,7 @@ RATIOS = {"roa": {"divide": "net_income", "by": "total_assets"}, "growth": {"gro
 
 def recipe(**tables):
     return FirmRecipe.model_validate(
-        {"kind": "firms", "sample": {"end": "2030-01-01"}, "ratios": RATIOS, "features": {"clip": 0.0}}
-        | tables
+        {"kind": "firms", "sample": {"end": "2030-01-01"}, "ratios": RATIOS, "features": {"clip": 0.0}} | tables
     )
 
 
@@ -107,9 +106,7 @@ def ignoring_the_lag(statements, monthly, on, rules):
 
 
 def taking_restatements(statements, monthly, on, rules):
-    return year_of(
-        statements.assign(published=statements["published"].where(lambda d: d.isna())), monthly, on, rules
-    )
+    return year_of(statements.assign(published=statements["published"].where(lambda d: d.isna())), monthly, on, rules)
 
 
 def keeping_survivors(statements, monthly, on, rules):
@@ -165,9 +162,7 @@ def test_faulty_files_are_caught(panel):
     statements, monthly = panel
     assert failures(STATEMENTS, statements) == failures(PRICES, monthly) == set()
     assert failures(STATEMENTS, statements.assign(published=pd.NaT)) == {"statements_unique"}
-    assert failures(PRICES, monthly.assign(close=monthly["close"].mask(monthly.index == 5, 0))) == {
-        "prices_positive"
-    }
+    assert failures(PRICES, monthly.assign(close=monthly["close"].mask(monthly.index == 5, 0))) == {"prices_positive"}
     assert failures(PRICES, monthly[monthly["month"] != "2003-03-31"]) == {"price_months_consecutive"}
     for suite, frame in ((STATEMENTS, statements), (PRICES, monthly)):
         assert failures(suite, frame[:0])

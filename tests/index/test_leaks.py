@@ -31,9 +31,7 @@ BARS = make_bars("2015-12-31")
 BARS["gappy"] = BARS["close"].mask(BARS.index.to_series().between("2012-05-25", "2012-06-05"))
 ENDS = pd.date_range("2010-01", "2015-12-31", freq="BME")
 LABELLED = make_labels(BARS["close"], ENDS, Label())
-TABLE = one_table(
-    make_features([Feature("r", indicator("monthly_return").compute)], BARS, ENDS), LABELLED
-).dropna()
+TABLE = one_table(make_features([Feature("r", indicator("monthly_return").compute)], BARS, ENDS), LABELLED).dropna()
 PARTS = Split().parts(TABLE)
 
 
@@ -52,23 +50,15 @@ LOOKS_AHEAD = {
     "backfill_over_a_month_end": (lambda b: b["gappy"].bfill(), "2012-05"),
     "interpolation_over_a_month_end": (lambda b: b["gappy"].interpolate(), "2012-05"),
     "one_month_only": (lambda b: b["close"].mask(b.index == "2014-07-31", b["close"].shift(-1)), "2014-07"),
-    "one_part_in_a_hundred_million": (
-        lambda b: b["close"] * (1 + 1e-8 * b["close"].shift(-1).notna()),
-        "2010-01",
-    ),
-    "one_column_of_several": (
-        lambda b: pd.DataFrame({"a": b["close"], "b": b["close"].shift(-2)}),
-        "2010-01",
-    ),
+    "one_part_in_a_hundred_million": (lambda b: b["close"] * (1 + 1e-8 * b["close"].shift(-1).notna()), "2010-01"),
+    "one_column_of_several": (lambda b: pd.DataFrame({"a": b["close"], "b": b["close"].shift(-2)}), "2010-01"),
 }
 
 
 @pytest.mark.parametrize("name", LOOKS_AHEAD)
 def test_a_feature_that_looks_ahead_is_named_with_its_first_month(name):
     compute, month = LOOKS_AHEAD[name]
-    found = failures(
-        AUDIT, audit([Feature("honest", lambda b: b["close"]), Feature(name, compute)], BARS, ENDS)
-    )
+    found = failures(AUDIT, audit([Feature("honest", lambda b: b["close"]), Feature(name, compute)], BARS, ENDS))
     assert list(found) == ["no_look_ahead"]
     assert f"Found: {name} (first in {month}" in found["no_look_ahead"]
 
@@ -100,9 +90,7 @@ def test_a_feature_may_fail_on_less_history_than_its_window():
 def test_a_series_joined_before_its_publication_is_caught():
     quarterly = pd.Series(np.arange(24.0), pd.date_range("2010-03-31", periods=24, freq="QE"))
     stated = {"gdp": Publication(lag_days=20)}
-    joined = {
-        lag: BARS.assign(gdp=as_of(BARS.index, quarterly, Publication(lag_days=lag))) for lag in (20, 0)
-    }
+    joined = {lag: BARS.assign(gdp=as_of(BARS.index, quarterly, Publication(lag_days=lag))) for lag in (20, 0)}
     assert not failures(SERIES, joined[20], {"gdp": quarterly}, stated)
     message = failures(SERIES, joined[0], {"gdp": quarterly}, stated)["series_public"]
     assert "2010-03-31 (gdp is public on 2010-04-20)" in message
@@ -117,9 +105,7 @@ def test_a_label_one_month_off_is_caught_whether_or_not_its_date_moves(shift):
     assert "labels_known_on_time" in failures(LABELS, dates, BARS["close"], Label())
 
 
-@pytest.mark.parametrize(
-    ("part", "check"), [("train", "training_purged"), ("validation", "validation_purged")]
-)
+@pytest.mark.parametrize(("part", "check"), [("train", "training_purged"), ("validation", "validation_purged")])
 def test_a_missing_purge_is_caught_at_each_boundary(part, check):
     assert not failures(ROWS, TABLE, PARTS, Split())
     row = PARTS.index[part == PARTS][-1] + 1
@@ -205,27 +191,13 @@ HONEST = [
 
 
 @pytest.mark.parametrize(
-    "name",
-    [
-        "cac40",
-        "chinext",
-        "csi500",
-        "dax",
-        "hang_seng",
-        "nikkei225",
-        "sensex",
-        "sp500",
-        "sse50",
-        "sse_composite",
-    ],
+    "name", ["cac40", "chinext", "csi500", "dax", "hang_seng", "nikkei225", "sensex", "sp500", "sse50", "sse_composite"]
 )
 def test_no_honest_feature_is_flagged_on_real_indices(shared, name):
     bars = read_bars(shared / "indices" / f"{name}.csv", DataSettings(path=name)).frame
     monthly = months.resample(bars, months.complete_months(bars.index, bars.index[-1], None))
     bars = months.within(bars, monthly)
-    features = [
-        Feature(each, indicator(each).compute) for each in HONEST if indicator(each).needs <= set(bars)
-    ]
+    features = [Feature(each, indicator(each).compute) for each in HONEST if indicator(each).needs <= set(bars)]
     assert not failures(AUDIT, audit(features, bars, monthly.index))
     values = make_features(features, bars, monthly.index).dropna(axis=1, how="all")
     for kind in ("return", "drawdown", "volatility"):

@@ -39,24 +39,18 @@ def test_revisions_are_named_with_their_sizes_unless_accepted():
 def test_a_feature_beyond_the_training_rows_is_named():
     training = pd.DataFrame({"a": [0.0, 1.0], "b": [0.0, 1.0]})
     assert monitoring.beyond_training(pd.Series({"a": 1.0, "b": 0.0}), training) is None
-    assert monitoring.beyond_training(pd.Series({"a": 0.5, "b": 2.0}), training).endswith(
-        "b is 2, trained on 0 to 1"
-    )
+    assert monitoring.beyond_training(pd.Series({"a": 0.5, "b": 2.0}), training).endswith("b is 2, trained on 0 to 1")
 
 
 def stationary(draws, months, persistence):
-    return pd.DataFrame(
-        lfilter([1], [1, -persistence], draws.standard_normal((months + 200, 4)), axis=0)[200:]
-    )
+    return pd.DataFrame(lfilter([1], [1, -persistence], draws.standard_normal((months + 200, 4)), axis=0)[200:])
 
 
 @pytest.mark.parametrize("months", [72, 240])
 @pytest.mark.parametrize("persistence", [0, 0.6, 0.9, 0.97])
 def test_drift_raises_a_false_alarm_in_under_5_percent(months, persistence):
     draws = np.random.default_rng(0)
-    assert (
-        np.mean([bool(monitoring.drift(stationary(draws, months, persistence))) for _ in range(500)]) < 0.05
-    )
+    assert np.mean([bool(monitoring.drift(stationary(draws, months, persistence))) for _ in range(500)]) < 0.05
 
 
 def test_drift_finds_a_year_that_has_moved_three_deviations():

@@ -47,9 +47,7 @@ def by_hand(kind, closes):
 def test_labels_agree_with_a_brute_force(kind, horizon):
     closes, ends = make_bars()["close"], pd.date_range("2010-01", "2020-12-31", freq="BME")
     labels = make_labels(closes, ends, Label(kind=kind, horizon=horizon))
-    expected = [
-        by_hand(kind, closes[ends[i] : ends[i + horizon]].tolist()) for i in range(len(ends) - horizon)
-    ]
+    expected = [by_hand(kind, closes[ends[i] : ends[i + horizon]].tolist()) for i in range(len(ends) - horizon)]
     assert labels["y"].tolist() == expected
     assert 0 < sum(expected) < len(expected)
     assert labels["known"].iloc[-1] == pd.Timestamp("2020-12-31")

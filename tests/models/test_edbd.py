@@ -32,9 +32,7 @@ def test_without_increments_and_decrements_it_is_plain_momentum():
     gradients = [{"w": row} for row in np.random.default_rng(0).normal(size=(20, 5)).astype(np.float32)]
     states = [optimiser.init(gradients[0]) for optimiser in optimisers]
     for gradient in gradients:
-        steps = [
-            optimiser.update(gradient, state) for optimiser, state in zip(optimisers, states, strict=True)
-        ]
+        steps = [optimiser.update(gradient, state) for optimiser, state in zip(optimisers, states, strict=True)]
         (ours, plain), states = zip(*steps, strict=True)
         np.testing.assert_allclose(ours["w"], plain["w"], atol=1e-6)
 

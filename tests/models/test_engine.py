@@ -22,8 +22,7 @@ def starting_weights(settings, fold):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("l2", [0.0, 2.0])
 @pytest.mark.parametrize(
-    ("classes", "activation", "optimiser"),
-    [(2, "relu", "adam"), (3, "sigmoid", "sgd"), (0, "tanh", "momentum")],
+    ("classes", "activation", "optimiser"), [(2, "relu", "adam"), (3, "sigmoid", "sgd"), (0, "tanh", "momentum")]
 )
 def test_one_member_follows_scikit_learn(sample, table_of, fitted, classes, activation, optimiser, l2):
     x, y = sample
@@ -67,14 +66,11 @@ def test_the_derivative_offset_and_the_batch_match_a_step_worked_by_hand(sample,
     hidden = np.tanh(start["dense0"] @ x[batch].T + start["dense0_bias"])
     error = start["dense1"] @ hidden + start["dense1_bias"] - y[batch]
     gradient = (start["dense1"].T @ error * (1 - hidden**2 + 0.1)) @ x[batch] / 30
-    np.testing.assert_allclose(
-        model.learned.weights["dense0"][0], start["dense0"] - 0.3 * gradient, atol=1e-6
-    )
+    np.testing.assert_allclose(model.learned.weights["dense0"][0], start["dense0"] - 0.3 * gradient, atol=1e-6)
 
 
 @pytest.mark.parametrize(
-    ("loss", "by_hand"),
-    [("mse", 0.5), ("mae", 1.0), ("mape", 2 / 3), ("msle", 0.5 * np.log(6 / 4) ** 2 * 2**2)],
+    ("loss", "by_hand"), [("mse", 0.5), ("mae", 1.0), ("mape", 2 / 3), ("msle", 0.5 * np.log(6 / 4) ** 2 * 2**2)]
 )
 def test_losses_when_five_is_predicted_for_three(loss, by_hand):
     assert row_losses(loss, np.ones((1, 1)), np.zeros(1), 3.0, 2.0)[0] == pytest.approx(by_hand)
@@ -147,14 +143,10 @@ def test_early_stopping_keeps_the_best_check_and_trains_on_earlier_rows_only(sam
     model = fitted(table, "network", **settings)
     curves = model.curves[1:]
     assert curves["step"].iloc[-1] == curves["step"][curves["holdout"].idxmin()] + 3 * 20 < 400
-    assert log_loss(table["y"][96:], model.predict(table[96:])) == pytest.approx(
-        curves["holdout"].min(), 1e-5
-    )
+    assert log_loss(table["y"][96:], model.predict(table[96:])) == pytest.approx(curves["holdout"].min(), 1e-5)
 
     # Row 95 is purged, and the rest are held out.
-    other = fitted(
-        table.assign(y=np.where(table.index < 95, table["y"], 1 - table["y"])), "network", **settings
-    )
+    other = fitted(table.assign(y=np.where(table.index < 95, table["y"], 1 - table["y"])), "network", **settings)
     assert other.curves["training"][:4].tolist() == model.curves["training"][:4].tolist()
 
 

@@ -196,6 +196,5 @@ def test_what_cannot_be_fitted_is_said_plainly(table, fitted, change, kind, erro
 def test_a_constant_feature_changes_nothing(table, fitted):
     padded = table.assign(constant=0.1)
     np.testing.assert_allclose(
-        fitted(padded, "logistic").predict(padded.assign(constant=0.2)),
-        fitted(table, "logistic").predict(table),
+        fitted(padded, "logistic").predict(padded.assign(constant=0.2)), fitted(table, "logistic").predict(table)
     )

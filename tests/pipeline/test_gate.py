@@ -23,10 +23,7 @@ REFUSED = {
     "a test on validation's months": (
         "t",
         None,
-        {
-            "sample": {"end": "2018-06-30"},
-            "split": {"validation_start": "2015-01-01", "test_start": "2017-01-01"},
-        },
+        {"sample": {"end": "2018-06-30"}, "split": {"validation_start": "2015-01-01", "test_start": "2017-01-01"}},
     ),
 }
 
@@ -36,22 +33,20 @@ def test_a_second_look_is_refused_before_anything_is_fitted_or_spent(opened, cas
     name, change, tables = REFUSED[case]
     (change or (lambda bars: bars))(make_bars()).to_hdf(opened.root / "other.h5", key="bars")
     opened.study(name, data={"path": "other.h5"}, **tables)
-    records = opened.results().gate.entries()
+    records, models = opened.results().gate.entries(), set(opened.project.cache.glob("store/*/model/*"))
     reply = opened.say("run", name, "--open-test")
     assert reply.status == 3
     assert "are spent" in reply.err
     assert ": s (recipe " in reply.err
     assert "--reuse-test REASON" in reply.err
     assert opened.results(name).gate.entries() == records
-    assert opened.results(name).store.find("model") is None
+    assert set(opened.project.cache.glob("store/*/model/*")) == models
 
 
 def test_the_same_recipe_gets_its_stored_result_under_any_name_and_file(opened):
     before = opened.results().test.summary()
     opened.bars(to_four_digits(make_bars("2021-05-31")), "vendor.csv")
-    opened.study(
-        "renamed", title="Reworded", data={"path": "vendor.csv"}, models={"other": {"kind": "logistic"}}
-    )
+    opened.study("renamed", title="Reworded", data={"path": "vendor.csv"}, models={"other": {"kind": "logistic"}})
     assert opened.ok("run", "renamed", "--open-test")["test"] == before
 
 
@@ -80,10 +75,7 @@ def test_a_reused_test_is_marked_wherever_it_appears(opened):
     assert "cannot be clean" in plain["warnings"][0]
     assert opened.say("run", "t", "--open-test", "--reuse-test", " ").status == 2
     test = opened.ok("run", "t", "--open-test", "--reuse-test", "a challenger")["test"]
-    assert (test["reused"], test["reuse"]) == (
-        True,
-        {"count": 1, "spent_months": 23, "reason": "a challenger"},
-    )
+    assert (test["reused"], test["reuse"]) == (True, {"count": 1, "spent_months": 23, "reason": "a challenger"})
     pages = [(opened.root / "reports" / page).read_text("utf-8") for page in ("t/report.html", "index.html")]
     for text in [opened.say("status", "t").out, *pages]:
         assert "Reason given: a challenger" in text
@@ -98,9 +90,7 @@ def test_validation_may_not_reach_into_a_sealed_test(desk):
     assert "model" not in desk.stored("greedy")
     desk.ok("run", "greedy", "--reuse-test", "I need them")
     assert desk.say("run", "s", "--open-test").status == 3
-    ledger = [
-        (each["use"], each["study"], *each["months"].values()) for each in desk.ok("status", "s")["ledger"]
-    ]
+    ledger = [(each["use"], each["study"], *each["months"].values()) for each in desk.ok("status", "s")["ledger"]]
     assert ledger == [
         ("development", "s", "2010-03", "2018-12"),
         ("development", "greedy", "2010-03", "2019-06"),

@@ -46,9 +46,7 @@ def test_one_month_at_a_time_gives_the_same_probabilities_as_all_at_once(desk, t
     before, at_once = stored_result(desk), desk.copy(tmp_path / "at_once")
     at_once.bars(make_bars("2022-02-28"))
     expected = at_once.ok("refresh", "s")["forecasts"]
-    assert [each["month"] for each in expected] == [
-        str(m) for m in pd.period_range("2021-01", "2022-03", freq="M")
-    ]
+    assert [each["month"] for each in expected] == [str(m) for m in pd.period_range("2021-01", "2022-03", freq="M")]
 
     for end in pd.date_range("2020-12-31", "2022-02-28", freq="BME"):
         results = desk.results()

@@ -83,12 +83,7 @@ def null_close(bars):
         (None, {"features": {"use": ["turnover_growth"]}}, "no turnover", set()),
         (null_close, {}, "2013-03-13", set()),
         (lambda bars: bars.drop(bars.loc["2014-06"].index), {}, "Found: 2014-06", {"daily_bars"}),
-        (
-            lambda bars: bars.loc["2015-01":],
-            {},
-            "too short",
-            {"daily_bars", "monthly_bars", "features", "labels"},
-        ),
+        (lambda bars: bars.loc["2015-01":], {}, "too short", {"daily_bars", "monthly_bars", "features", "labels"}),
     ],
 )
 def test_bad_data_end_in_a_plain_message_with_nothing_downstream(desk, spoil, tables, words, stored):
@@ -128,14 +123,12 @@ def test_a_rerun_fits_nothing_even_after_rows_are_appended(opened, monkeypatch):
     assert opened.ok("run", "s", "--open-test")["test"] == before
 
 
-@pytest.mark.parametrize(
-    "tables", [{"models": {"m": {"kind": "mlp", "epochs": 30}}}, {"split": {"refit": "monthly"}}]
-)
+@pytest.mark.parametrize("tables", [{"models": {"m": {"kind": "mlp", "epochs": 30}}}, {"split": {"refit": "monthly"}}])
 def test_nothing_that_a_sealed_run_shows_depends_on_bars_after_validation(desk, tmp_path, tables):
     desk.study(label={"horizon": 2}, alert={"recalibrate": True}, **tables)
     other, bars = desk.copy(tmp_path / "other"), make_bars()
     later = bars.index > "2018-12-31"
-    bars[later] = make_bars(seed=1)[later] * bars.loc["2018-12-31"] / make_bars(seed=1).loc["2018-12-31"]
+    bars[later] = make_bars(seed=1)[later] * (bars / make_bars(seed=1)).loc["2018-12-31", "close"]
     other.bars(bars)
     answers = [each.ok("run", "s") | {"report": None} for each in (desk, other)]
     assert answers[0] == answers[1]
@@ -154,9 +147,7 @@ def test_own_features_and_other_series_are_audited_and_hashed(desk):
     desk.code("def cheap(bars):\n    print('thinking')\n    return 1 / bars['pe'].shift(0)\n")
     assert desk.ok("check", "s")["passed"]
     seen = desk.results().features.set_index("decided")["pe"]
-    assert seen[["2015-04-30", "2015-05-29"]].tolist() == pytest.approx(
-        ratio[["2014-12-31", "2015-03-31"]].tolist()
-    )
+    assert seen[["2015-04-30", "2015-05-29"]].tolist() == pytest.approx(ratio[["2014-12-31", "2015-03-31"]].tolist())
 
     (ratio + 1).to_csv(desk.root / "pe.csv")
     assert desk.results().features is None
@@ -202,9 +193,7 @@ def test_a_bad_study_does_not_stop_the_others(desk):
     desk.project.study_file("broken").write_text("[data\n")
     (desk.project.studies / "my study.toml").write_text("")
     done = subprocess.run(
-        [sys.executable, "-m", "pipelines", "run", "--json", "--project", desk.root],
-        capture_output=True,
-        text=True,
+        [sys.executable, "-m", "pipelines", "run", "--json", "--project", desk.root], capture_output=True, text=True
     )
     answers = {answer["study"]: answer for answer in map(json.loads, done.stdout.splitlines())}
     assert done.returncode == 2

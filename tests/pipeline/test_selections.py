@@ -38,9 +38,7 @@ def sealed(desk):
 def test_materialize_all_ends_green_and_sealed(desk):
     result = materialize(desk)
     assert result.success
-    shown = {
-        e.asset_key.path[1]: e.materialization.metadata for e in result.get_asset_materialization_events()
-    }
+    shown = {e.asset_key.path[1]: e.materialization.metadata for e in result.get_asset_materialization_events()}
     assert shown["test_evaluation"]["test"].value == shown["forecasts"]["forecasts"].value == "sealed"
     assert "s_open_test" in shown["test_evaluation"]["to open it"].value
     for stage in ("labels", "splits", "latest_rows"):
@@ -85,9 +83,7 @@ def test_an_asset_and_its_grandchild_do_not_skip_the_stage_between(sealed):
 
 def stale_job(root):
     defs = define(Project(Path(root)), ["s"])
-    job = dg.define_asset_job(
-        "some", ["s/daily_bars", "s/test_evaluation"], executor_def=dg.multiprocess_executor
-    )
+    job = dg.define_asset_job("some", ["s/daily_bars", "s/test_evaluation"], executor_def=dg.multiprocess_executor)
     return dg.Definitions.merge(defs, dg.Definitions(jobs=[job])).resolve_job_def("some")
 
 

@@ -86,9 +86,7 @@ def test_a_copied_workbook_remembers_when_it_was_saved(in_properties, bars, path
         for name in new.namelist():
             content = re.sub(rb">[-\d]{10}T[:\d]{8}Z<", b">2023-05-31T02:47:00Z<", new.read(name))
             if in_properties or name != "docProps/core.xml":
-                old.writestr(
-                    name if in_properties else zipfile.ZipInfo(name, (2023, 5, 31, 10, 47, 0)), content
-                )
+                old.writestr(name if in_properties else zipfile.ZipInfo(name, (2023, 5, 31, 10, 47, 0)), content)
     assert "saved at 10:47" in read(calendar="XSHG").set_aside.loc["2023-05-31", "reason"]
 
 

@@ -49,24 +49,13 @@ FAULTS = [
     ("days_in_order", DAY, lambda bars: pd.concat([bars.drop(DAY), bars.loc[[DAY]]])),
     ("days_unique", DAY, lambda bars: pd.concat([bars, bars.loc[[DAY]] + 1]).sort_index()),
     ("bars_daily", DAY, lambda bars: bars[(bars.index > DAY) | (bars.index.day_of_week == 3)]),
-    *[
-        ("prices_positive", DAY, lambda bars, k=k: scaled(bars, DAY, "close", k))
-        for k in (0, -1, np.nan, np.inf)
-    ],
-    (
-        "headers_match_prices",
-        DAY,
-        lambda bars: bars.rename(columns={"close": "high", "high": "low", "low": "close"}),
-    ),
+    *[("prices_positive", DAY, lambda bars, k=k: scaled(bars, DAY, "close", k)) for k in (0, -1, np.nan, np.inf)],
+    ("headers_match_prices", DAY, lambda bars: bars.rename(columns={"close": "high", "high": "low", "low": "close"})),
     ("no_spikes", DAY, lambda bars: scaled(bars, DAY, PRICES, 1.3)),
     ("no_spikes", DAY, lambda bars: scaled(bars, slice(DAY, None), PRICES, 0.1)),
     ("closes_move", DAY, lambda bars: frozen(bars, "2023-06-01")),
     ("activity_usable", DAY, lambda bars: scaled(bars, DAY, "volume", -1)),
-    (
-        "activity_usable",
-        "2023-06-30",
-        lambda bars: scaled(bars, slice("2023-06-01", "2023-06-20"), "volume", 0),
-    ),
+    ("activity_usable", "2023-06-30", lambda bars: scaled(bars, slice("2023-06-01", "2023-06-20"), "volume", 0)),
     ("activity_keeps_unit", DAY, lambda bars: scaled(bars, slice(DAY, None), "volume", 10)),
     ("activity_keeps_unit", DAY, lambda bars: scaled(bars, slice(DAY, None), ["volume", "turnover"], 0.01)),
     ("months_have_sessions", "2023-06-30", lambda bars: bars.drop(bars["2023-06-26":"2023-06-30"].index)),

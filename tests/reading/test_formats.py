@@ -20,14 +20,7 @@ from ebbwatch.reading.table import read_table
 pytestmark = pytest.mark.filterwarnings(
     "ignore:serializing objects", "ignore::pandas.errors.PerformanceWarning", "ignore:.*load_merged_cells"
 )
-CHINESE = {
-    "open": "开盘",
-    "high": "最高",
-    "low": "最低",
-    "close": "收盘",
-    "volume": "成交量",
-    "turnover": "成交额",
-}
+CHINESE = {"open": "开盘", "high": "最高", "low": "最低", "close": "收盘", "volume": "成交量", "turnover": "成交额"}
 
 
 def panel(bars):
@@ -63,18 +56,12 @@ BINARIES = {
     "fixed levels": lambda bars, path: panel(bars).set_index(["code", "date"]).to_hdf(path, key="k"),
     "fixed tickers": lambda bars, path: by_ticker(bars).to_hdf(path, key="k"),
     "fixed date index": lambda bars, path: bars.set_axis(bars.index.date).to_hdf(path, key="k"),
-    "fixed date objects": lambda bars, path: (
-        panel(bars).assign(date=[*bars.index.date] * 2).to_hdf(path, key="k")
-    ),
+    "fixed date objects": lambda bars, path: panel(bars).assign(date=[*bars.index.date] * 2).to_hdf(path, key="k"),
     "table zone": lambda bars, path: bars.tz_localize("Asia/Tokyo").to_hdf(path, key="k", format="table"),
     "table offset": lambda bars, path: bars.tz_localize("-05:00").to_hdf(path, key="k", format="table"),
     "table text": lambda bars, path: panel(bars).to_hdf(path, key="k", format="table", complevel=5),
-    "table levels": lambda bars, path: (
-        panel(bars).set_index(["code", "date"]).to_hdf(path, key="k", format="t")
-    ),
-    "table category": lambda bars, path: (
-        panel(bars).astype({"code": "category"}).to_hdf(path, key="k", format="t")
-    ),
+    "table levels": lambda bars, path: panel(bars).set_index(["code", "date"]).to_hdf(path, key="k", format="t"),
+    "table category": lambda bars, path: panel(bars).astype({"code": "category"}).to_hdf(path, key="k", format="t"),
     "parquet": lambda bars, path: panel(bars).set_index(["code", "date"]).to_parquet(path),
     "parquet tickers": lambda bars, path: by_ticker(bars).to_parquet(path),
     "workbook": lambda bars, path: write_sheets(path, notes=pd.DataFrame(["read me"]), prices=panel(bars)),
@@ -115,9 +102,7 @@ def test_a_store_from_before_units_and_unicode(bars, path, read):
 
 def test_one_compound_dataset_for_each_symbol(bars, path, read):
     stamps = bars.index.strftime("%Y%m%d000000").astype("int64")
-    records = (
-        bars.rename(columns={"turnover": "total_turnover"}).set_axis(stamps.rename("datetime")).to_records()
-    )
+    records = bars.rename(columns={"turnover": "total_turnover"}).set_axis(stamps.rename("datetime")).to_records()
     with tables.open_file(path, "w") as file:
         for name in ("csi300", "csi500"):
             file.create_table("/", name, records)
@@ -201,9 +186,7 @@ def test_a_truncated_binary_file_is_refused(layout, bars, path, read):
 
 def test_a_store_that_another_process_is_writing_is_refused(bars, path, read):
     bars.to_hdf(path, key="k")
-    hold = (
-        "import fcntl, sys; f = open(sys.argv[1]); fcntl.flock(f, fcntl.LOCK_EX); print(flush=True); input()"
-    )
+    hold = "import fcntl, sys; f = open(sys.argv[1]); fcntl.flock(f, fcntl.LOCK_EX); print(flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", hold, path], stdin=-1, stdout=-1) as writer:
         writer.stdout.readline()
         with pytest.raises(DataError, match="locked"):
@@ -232,9 +215,7 @@ def test_the_size_limit_holds_on_disk_and_unpacked(path, read, monkeypatch):
 def test_a_series_at_any_frequency(path):
     path.write_text("季度,GDP同比\n2020Q2,3.2%\n2020Q1,-6.8%\n2020Q3,--\n", encoding="utf-8")
     series = read_series(path, FileSettings(path="x"), None)
-    assert series.to_dict() == pytest.approx(
-        {pd.Timestamp("2020-03-31"): -0.068, pd.Timestamp("2020-06-30"): 0.032}
-    )
+    assert series.to_dict() == pytest.approx({pd.Timestamp("2020-03-31"): -0.068, pd.Timestamp("2020-06-30"): 0.032})
     assert series.index.is_monotonic_increasing
 
 

@@ -24,9 +24,7 @@ TEST = Months("2019-02", "2020-12")
 
 def start(target, *arguments):
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(
-        ["ebbwatch.forecasts", "ebbwatch.models.classical", "tests.desk", "pytest"]
-    )
+    processes.set_forkserver_preload(["ebbwatch.forecasts", "ebbwatch.models.classical", "tests.desk", "pytest"])
     process = processes.Process(target=target, args=arguments)
     process.start()
     return process

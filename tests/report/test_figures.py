@@ -61,6 +61,4 @@ def test_axes_end_on_round_numbers_and_a_log_axis_spaces_ratios_evenly():
 
 def test_csv_defuses_formulas_and_leaves_numbers():
     table = pd.DataFrame({"=name": ["@x", "\t-1+1", "沪深", None], "value": -1.5})
-    assert (
-        to_csv(table).decode() == "\ufeff'=name,value\r\n'@x,-1.5\r\n'\t-1+1,-1.5\r\n沪深,-1.5\r\n,-1.5\r\n"
-    )
+    assert to_csv(table).decode() == "\ufeff'=name,value\r\n'@x,-1.5\r\n'\t-1+1,-1.5\r\n沪深,-1.5\r\n,-1.5\r\n"

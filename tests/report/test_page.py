@@ -52,11 +52,7 @@ def project(tmp_path_factory):
 
     project.studies.mkdir()
     shutil.copy(BUNDLED / "data" / "hs300.h5", project.root)
-    for name, extra in {
-        "first": "",
-        "second": "alert.threshold = 0.5",
-        "idle": "alert.miss_cost = 2",
-    }.items():
+    for name, extra in {"first": "", "second": "alert.threshold = 0.5", "idle": "alert.miss_cost = 2"}.items():
         project.study_file(name).write_text(STUDY + extra, encoding="utf-8")
     ebbwatch("run", "first")
     shutil.copytree(project.reports / "first", project.reports / "sealed")
@@ -101,9 +97,7 @@ def test_users_text_stays_text_and_reuse_is_marked(project, name):
 def test_tables_carry_the_reuse_and_no_formula(project):
     folder = project.reports / "second"
     for name in ("scores", "predictions", "worth"):
-        assert (
-            pd.read_csv(folder / f"{name}.csv").query("period == 'test'")["caveat"].str.endswith(REASON).all()
-        )
+        assert pd.read_csv(folder / f"{name}.csv").query("period == 'test'")["caveat"].str.endswith(REASON).all()
     with (folder / "leaderboard.csv").open(encoding="utf-8-sig") as file:
         assert next(csv.DictReader(file))["candidate"] == "'=1+1"
 

@@ -26,6 +26,4 @@ def test_recalibration_never_reverses_the_order():
 def test_reliability_groups_equal_probabilities_together():
     table = reliability([1] * 2 + [0] * 18 + [1] * 15 + [0] * 5, [0.2] * 20 + [0.8] * 20)
     np.testing.assert_allclose(table[["forecast", "observed", "rows"]], [[0.2, 0.1, 20], [0.8, 0.75, 20]])
-    assert list(table.loc[0, ["low", "high"]]) == pytest.approx(
-        binomtest(2, 20).proportion_ci(method="wilson")
-    )
+    assert list(table.loc[0, ["low", "high"]]) == pytest.approx(binomtest(2, 20).proportion_ci(method="wilson"))

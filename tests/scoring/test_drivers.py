@@ -23,9 +23,6 @@ def test_shuffling_a_linear_term_costs_twice_its_variance():
 
 
 def test_shares_split_an_interaction_evenly_and_add_up():
-    row, typical = (
-        pd.DataFrame({"entity": ["x"], "a": 2.0, "b": 3.0, "c": 5.0}),
-        pd.Series({"a": 0, "b": 0, "c": 1}),
-    )
+    row, typical = (pd.DataFrame({"entity": ["x"], "a": 2.0, "b": 3.0, "c": 5.0}), pd.Series({"a": 0, "b": 0, "c": 1}))
     found = shares(lambda rows: rows["a"] * rows["b"] - rows["c"], row, typical)
     assert found.to_dict() == pytest.approx({"a": 3, "b": 3, "c": -4})

@@ -13,9 +13,7 @@ def indices(shared):
     return [load(shared, index) for index in CHOSEN_ON]
 
 
-@pytest.mark.parametrize(
-    ("label", "reference", "floor"), [("drawdown", 0.077, 0.09), ("volatility", 0.281, 0.30)]
-)
+@pytest.mark.parametrize(("label", "reference", "floor"), [("drawdown", 0.077, 0.09), ("volatility", 0.281, 0.30)])
 def test_the_recipes_beat_the_reference_and_the_trailing_rate(indices, label, reference, floor):
     def mean(recipe):
         return pd.DataFrame(walk_forward(bars, label, recipe) for bars in indices).mean()

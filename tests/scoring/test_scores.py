@@ -29,9 +29,7 @@ def test_scores_agree_with_scikit_learn():
         assert block["confusion"] == {"tn": tn, "fp": fp, "fn": fn, "tp": tp}
         assert block["cost"] == 4 * fn + fp
     by_class = [list(scores["classes"][name].values()) for name in ("no_event", "event")]
-    np.testing.assert_allclose(
-        np.transpose(by_class), metrics.precision_recall_fscore_support(y, probability >= 0.3)
-    )
+    np.testing.assert_allclose(np.transpose(by_class), metrics.precision_recall_fscore_support(y, probability >= 0.3))
     assert verdict_sentence(scores).startswith("Evidence of skill")
 
 

@@ -5,9 +5,7 @@ from ebbwatch.scoring.threshold import best_threshold, cost_curve
 
 
 def cost(y, probability, cut):
-    return sum(
-        4 * (event and p < cut) + (not event and p >= cut) for event, p in zip(y, probability, strict=True)
-    )
+    return sum(4 * (event and p < cut) + (not event and p >= cut) for event, p in zip(y, probability, strict=True))
 
 
 @pytest.mark.parametrize("seed", range(20))

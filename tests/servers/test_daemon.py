@@ -1,0 +1,18 @@
+from tests.desk import make_bars
+from tests.servers.loopback import runs_in, studies_in, ui_is_loaded, wait_for
+
+
+def test_the_daemon_turns_a_new_file_into_a_forecast_and_the_ui_finds_a_new_study(opened, ui):
+    opened.ok("refresh", "s")
+    (opened.root / "assets").mkdir()
+    (opened.root / "assets" / "__init__.py").write_text("raise ImportError('the user has a package of this name')")
+    address = ui(opened.root)
+    assert runs_in(address)[-1] == ("refresh", "SUCCESS")
+
+    opened.bars(make_bars("2021-01-29"))
+    wait_for(lambda: len(opened.results().forecasts) == 2)
+    assert [each["month"] for each in opened.results().forecasts] == ["2021-01", "2021-02"]
+
+    opened.study("added")
+    wait_for(lambda: "added" in (ui_is_loaded(address) or ()))
+    assert studies_in(address) == {"s", "added"}
