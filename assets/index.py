@@ -35,7 +35,7 @@ def _fetch(step: IndexStep) -> None:
 
 
 @stage(
-    suites=[*bar_checks.SUITES, SERIES],
+    suites=[*bar_checks.SUITES, bar_checks.READING, SERIES],
     after=["study"],
     first=_fetch,
     show=lambda step, daily: overview(daily["bars"].reset_index(), "date"),
@@ -93,6 +93,7 @@ def _daily(step: IndexStep, end: pd.Timestamp | None) -> Product:
     file = read_bars(study.path_of(settings.data), settings.data)
     for suite in bar_checks.SUITES:
         step.check(suite, Inspection(file, settings.data, columns_used(study, file.frame.columns), start, end))
+    step.check(bar_checks.READING, {"file_reads_cleanly": " ".join(file.warnings)})
     bars = file.frame.loc[start:end].dropna(subset="close")
     series = {name: read_series(study.path_of(own), own, own.column) for name, own in settings.series.items()}
     bars = bars.assign(**{name: as_of(bars.index, series[name], own) for name, own in settings.series.items()})

@@ -59,7 +59,7 @@ class Stage:
             code_version=code_version(),
             freshness_policy=self.freshness,
             check_specs=[
-                dg.AssetCheckSpec(check.name, asset=key, description=check.holds)
+                dg.AssetCheckSpec(check.name, asset=key, description=check.holds, blocking=check.severity == "error")
                 for suite in self.suites
                 for check in suite.checks
             ],

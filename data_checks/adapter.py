@@ -13,7 +13,7 @@ from typing import Any
 import great_expectations as gx
 import great_expectations.expectations as gxe
 import pandas as pd
-from great_expectations.core import ExpectationValidationResult
+from great_expectations.core import ExpectationSuiteValidationResult, ExpectationValidationResult
 from great_expectations.core.batch_definition import BatchDefinition
 from great_expectations.data_context.types.base import (
     DataContextConfig,
@@ -47,8 +47,8 @@ class Check:
 
 
 def only(column: str, value: object) -> gxe.Expectation:
-    """Expect one value in a column. Its distinct values take a third of the time that its rows would."""
-    return gxe.ExpectColumnDistinctValuesToBeInSet(column=column, value_set=[value])
+    """Expect one value in a column."""
+    return gxe.ExpectColumnValuesToBeInSet(column=column, value_set=[value])
 
 
 def flag(name: str, holds: str, remedy: str, severity: Severity = "error", detail: str | None = None) -> Check:
@@ -72,24 +72,28 @@ class Suite:
     def run(self, *inputs: object) -> Checked:
         """Build the evidence from `inputs` and validate it."""
         evidence = self.evidence(*inputs)
+        # Listing the failing rows doubles the cost of an expectation, so it is asked only of those that fail.
+        result = self._validate(evidence, self.checks, "BOOLEAN_ONLY")
+        results = _by_check(result)
+        if failed := [check for check in self.checks if not results[check.name].success]:
+            results |= _by_check(self._validate(evidence, failed, "COMPLETE"))
+        findings = [_finding(check, results[check.name], evidence) for check in self.checks]
+        for finding in findings:
+            results[finding.name].success = finding.passed
+        result.results = list(results.values())
+        return Checked(findings, data_docs.section(self.name, result, findings))
+
+    def _validate(self, evidence: pd.DataFrame, checks: Sequence[Check], form: str) -> ExpectationSuiteValidationResult:
         expectations = [
             check.expectation.copy(update={"meta": {"check": check.name}, "description": check.holds})
-            for check in self.checks
+            for check in checks
         ]
         with _ONE_AT_A_TIME:
-            result = (
-                _batches()
-                .get_batch({"dataframe": evidence.reset_index(drop=True)})
-                .validate(
-                    gx.ExpectationSuite(self.name, expectations=expectations),
-                    result_format={"result_format": "COMPLETE", "partial_unexpected_count": _NAMED},
-                )
+            batch = _batches().get_batch({"dataframe": evidence.reset_index(drop=True)})
+            return batch.validate(
+                gx.ExpectationSuite(self.name, expectations=expectations),
+                result_format={"result_format": form, "partial_unexpected_count": _NAMED},
             )
-        by_name = {each.expectation_config.meta["check"]: each for each in result.results}  # type: ignore[union-attr]
-        findings = [_finding(check, by_name[check.name], evidence) for check in self.checks]
-        for finding in findings:
-            by_name[finding.name].success = finding.passed
-        return Checked(findings, data_docs.section(self.name, result, findings))
 
 
 def watchlist(name: str, watched: Mapping[str, tuple[str, str]]) -> Suite:
@@ -121,6 +125,11 @@ def _batches() -> BatchDefinition[Any]:
     return asset.add_batch_definition_whole_dataframe("all")
 
 
+def _by_check(result: ExpectationSuiteValidationResult) -> dict[str, ExpectationValidationResult]:
+    """Results do not come in the suite's order."""
+    return {each.expectation_config.meta["check"]: each for each in result.results}  # type: ignore[union-attr]
+
+
 def _finding(check: Check, result: ExpectationValidationResult, evidence: pd.DataFrame) -> Finding:
     fault = _fault(check, result, evidence)
     if not fault:
@@ -140,8 +149,6 @@ def _fault(check: Check, result: ExpectationValidationResult, evidence: pd.DataF
         return f"there is no column {absent[0]!r}"
     failing = evidence[columns].isna().any(axis=1).to_numpy(copy=True)
     failing[result.result.get("unexpected_index_list") or []] = True
-    if not result.success and isinstance(check.expectation, gxe.ExpectColumnDistinctValuesToBeInSet):
-        failing |= ~evidence[check.expectation.column].isin(check.expectation.value_set).to_numpy()
     if not failing.any():
         return "" if result.success else f"found {result.result.get('observed_value', result.exception_info)}"
     rows = evidence[failing]

@@ -1,10 +1,9 @@
 """The checks on daily bars. `ebbwatch.index.quality` finds the faults; this suite expects none."""
 
-import great_expectations.expectations as gxe
 import numpy as np
 import pandas as pd
 
-from data_checks.adapter import Check, Suite
+from data_checks.adapter import Check, Suite, only, watchlist
 from ebbwatch.findings import Severity
 from ebbwatch.index.quality import Inspection, faults, rules, unused_faults
 from ebbwatch.reading.source import BAR_COLUMNS
@@ -35,8 +34,7 @@ def evidence(inspection: Inspection) -> pd.DataFrame:
 
 
 def _check(name: str, holds: str, remedy: str, severity: Severity) -> Check:
-    expectation = gxe.ExpectColumnValuesToBeInSet(column=name, value_set=[_SOUND])
-    return Check(name, holds, expectation, remedy, severity, detail=f"{name}_detail")
+    return Check(name, holds, only(name, _SOUND), remedy, severity, detail=f"{name}_detail")
 
 
 SUITES = (
@@ -60,3 +58,5 @@ SUITES = (
         ],
     ),
 )
+
+READING = watchlist("reading", {"file_reads_cleanly": ("No row or header of the file was in doubt.", "")})

@@ -39,7 +39,9 @@ def keys_of(project: Project, studies: Sequence[str], job: str) -> list[dg.Asset
 
 
 def run_config(job: str, **request: object) -> dict[str, Any]:
-    return {"resources": {"request": {"config": _JOBS[job][1] | request}}}
+    """The UI keeps the whole log, so none of it is printed."""
+    quiet = {"console": {"config": {"log_level": "CRITICAL"}}}
+    return {"resources": {"request": {"config": _JOBS[job][1] | request}}, "loggers": quiet}
 
 
 def define(project: Project, studies: Sequence[str]) -> dg.Definitions:

@@ -14,8 +14,6 @@ from pipelines.home import PACKAGES, prepare_home
 from pipelines.jobs import job_for, run_config
 from pipelines.outcome import Outcome
 
-_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-
 
 def instance_of(project: Project) -> dg.DagsterInstance:
     # Two processes that create the instance's tables at once trip over each other.
@@ -28,7 +26,7 @@ def launch(project: Project, study: str, job: str, reuse_test: str | None) -> Ou
     rebuildable = dg.build_reconstructable_job(
         job_for.__module__, job_for.__name__, arguments, reconstructor_working_directory=str(PACKAGES)
     )
-    config = run_config(job, reuse_test=reuse_test) | _QUIET
+    config = run_config(job, reuse_test=reuse_test)
     try:
         # Standard output is for results, whatever a user's feature prints.
         with redirect_stdout(sys.stderr), instance_of(project) as instance:
@@ -52,6 +50,8 @@ def _outcome(study: str, run: dg.JobExecutionResult) -> Outcome:
     ]
     for event in run.get_step_failure_events():
         failure = event.step_failure_data
+        if failure.error and failure.error.cls_name == dg.DagsterExecutionInterruptedError.__name__:
+            raise KeyboardInterrupt
         if expected := failure.user_failure_data:
             return Outcome(study, checks, _values(expected.metadata)["exit_status"], expected.description)
         return Outcome(study, checks, 1, f"{study}: an unexpected error, which is a bug.\n{failure.error}")

@@ -27,6 +27,7 @@ def serve(project: Project, port: int) -> int:
     home = prepare_home(project)
     command = [sys.executable, "-m", "dagster", "dev", "--host", HOST, "--port", str(port), "--log-level", "warning"]
     environment = os.environ | {"DAGSTER_HOME": str(home), "EBBWATCH_PROJECT": str(project.root)}
+    environment.setdefault("PYTHONWARNINGS", "ignore:Function `dev_command` is superseded")
     print(f"Starting the UI for {project.root} at http://{HOST}:{port}. Ctrl-C stops it.", file=sys.stderr)
     loaded = _graph(project)
     with subprocess.Popen(command, cwd=home, env=environment) as server:

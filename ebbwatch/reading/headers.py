@@ -31,6 +31,12 @@ HEADERS = {
     "turnover": """amount amt money totalturnover turnovervalue sdqamount idxtrd07 dnvaltrd transamount
         成交额 成交金额 交易额 成份证券成交金额
         | turnover""",
+    "firm": "firm firmid company companyid gvkey permno 公司代码",
+    "period_end": "periodend enddate accper datadate fiscaldateending 报告期 会计期间 截止日期",
+    "published": """published publishdate publicationdate anndate anndt pubdate filed filingdate declaredate
+        公告日期 披露日期""",
+    "adj_close": "adjclose adjustedclose closeadj adjprice 复权收盘价 后复权收盘价",
+    "traded": "traded tradestatus",
 }
 _TIERS = {name: [set(tier.split()) for tier in words.split("|")] for name, words in HEADERS.items()}
 

@@ -5,7 +5,7 @@ A change to a table, or to the JSON inside one, needs a new `VERSION` and a migr
 
 from typing import Any
 
-from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, MetaData, Table, Text
+from sqlalchemy import JSON, Boolean, Column, ForeignKey, Integer, MetaData, Table, Text
 
 VERSION = 1
 metadata = MetaData()
@@ -34,13 +34,7 @@ def _of_opening(name: str, *columns: Column[Any]) -> Table:
 schema = Table("schema", metadata, Column("version", Integer, primary_key=True))
 
 series = _log("series")
-returns = Table(
-    "returns",
-    metadata,
-    Column("series", ForeignKey("series.id"), primary_key=True),
-    Column("month", Text, primary_key=True),
-    Column("value", Double),
-)
+returns = _log("returns", Column("series", ForeignKey("series.id")), Column("by_month", JSON))
 recipes = _log("recipes", Column("tag", Text), Column("settings", JSON), Column("code", JSON))
 
 # `use` is development, test or live for spent months, and sealed for a test that is being kept.

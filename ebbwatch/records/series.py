@@ -4,7 +4,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from ebbwatch.records import schema
-from ebbwatch.records.database import add
+from ebbwatch.records.database import add, rows
 
 _COMMON_MONTHS = 12
 _MEDIAN_GAP = 0.001
@@ -29,14 +29,15 @@ def correlated(records: sa.Connection, returns: pd.Series) -> dict[int, float]:
 def register(records: sa.Connection, returns: pd.Series) -> list[int]:
     """As `same`, but a new series is recorded, and a known one gains the months that it lacked."""
     ids = same(records, returns) or [add(records, schema.series)]
-    known = records.scalars(sa.select(schema.returns.c.month).filter_by(series=ids[0])).all()
-    new = returns.drop(known, errors="ignore")
-    if len(new):
-        values = [{"series": ids[0], "month": month, "value": value} for month, value in new.items()]
-        records.execute(schema.returns.insert(), values)
+    known = [month for row in rows(records, schema.returns, series=ids[0]) for month in row.by_month]
+    if len(new := returns.drop(known, errors="ignore")):
+        add(records, schema.returns, series=ids[0], by_month=new.to_dict())
     return ids
 
 
 def _recorded(records: sa.Connection) -> pd.DataFrame:
-    stored = pd.DataFrame(records.execute(schema.returns.select()).all(), columns=["series", "month", "value"])
-    return stored.pivot(index="month", columns="series", values="value").astype(float)
+    """Months by series."""
+    recorded: dict[int, dict[str, float]] = {}
+    for row in rows(records, schema.returns):
+        recorded.setdefault(row.series, {}).update(row.by_month)
+    return pd.DataFrame(list(recorded.values()), index=list(recorded), dtype=float).T

@@ -15,7 +15,7 @@ FITTING = ["model", "validation", "test_evaluation"]
 def materialize(desk, stages=None, job="run"):
     defs = define(desk.project, ["s"])
     selection = stages and [dg.AssetKey(["s", stage]) for stage in stages]
-    config = run_config(job) | {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+    config = run_config(job)
     return dg.materialize(
         defs.assets, selection=selection, resources=defs.resources, run_config=config, raise_on_error=False
     )

@@ -1,3 +1,8 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 from tests.desk import make_bars
 from tests.servers.loopback import runs_in, studies_in, ui_is_loaded, wait_for
 
@@ -16,3 +21,13 @@ def test_the_daemon_turns_a_new_file_into_a_forecast_and_the_ui_finds_a_new_stud
     opened.study("added")
     wait_for(lambda: "added" in (ui_is_loaded(address) or ()))
     assert studies_in(address) == {"s", "added"}
+
+
+def test_the_checkouts_workspace_and_instance_load(tmp_path, monkeypatch):
+    for name in ("workspace.yaml", "dagster.yaml"):
+        shutil.copy(Path(__file__).parents[2] / name, tmp_path)
+    monkeypatch.setenv("DAGSTER_HOME", str(tmp_path))
+    command = [sys.executable, "-m", "dagster", "definitions", "validate", "-w", "workspace.yaml"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "ebbwatch-examples/studies/hs300.toml").exists()

@@ -1,0 +1,50 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from ebbwatch.project import Project
+from ebbwatch.results import load
+from tests.servers.loopback import runs_in, wait_for
+
+CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
+LOOPBACK_ONLY = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+
+
+def test_materialize_all_leaves_the_test_sealed_and_its_job_opens_it(tmp_path, ui):
+    project = Project.find(tmp_path, ui=True)
+    for name in set(project.names()) - {"hs300"}:
+        project.study_file(name).unlink()
+    address = ui(tmp_path)
+    expect.set_options(timeout=60_000)
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=LOOPBACK_ONLY)
+        page = browser.new_page(viewport={"width": 1600, "height": 1000})
+
+        def materialize_all(path, job):
+            page.goto(f"{address}/locations/ebbwatch/{path}")
+            expect(page.get_by_text("daily_bars").first).to_be_visible()
+            page.get_by_role("button", name="Materialize all").click()
+            wait_for(lambda: {(job, "SUCCESS"), (job, "FAILURE")} & set(runs_in(address)))
+            assert (job, "SUCCESS") in runs_in(address)
+            page.screenshot(path=tmp_path / f"{job}.png")
+            page.goto(f"{address}/assets/hs300/test_evaluation")
+
+        materialize_all("asset-groups/hs300", "__ASSET_JOB")
+        expect(page.get_by_text("sealed", exact=True)).to_be_visible()
+        assert load("hs300", tmp_path).test is None
+
+        materialize_all("jobs/hs300_open_test", "hs300_open_test")
+        expect(page.get_by_text("No evidence of skill")).to_be_visible()
+
+        page.goto(f"{address}/assets/hs300/validation")
+        page.get_by_role("row").filter(has_text="cost curve").get_by_text("Show Markdown").click()
+        expect(page.get_by_role("img", name="figure")).to_have_js_property("complete", True)
+        assert page.get_by_role("img", name="figure").evaluate("picture => picture.naturalWidth") > 100
+        page.screenshot(path=tmp_path / "cost_curve.png")
+
+        page.goto(f"{address}/assets/hs300/features?view=checks")
+        expect(page.get_by_text("no_look_ahead")).to_be_visible()
+        expect(page.get_by_text("Succeeded", exact=True)).to_have_count(5)
