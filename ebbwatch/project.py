@@ -112,6 +112,10 @@ class Project:
             raise StudyError(f"{self.studies}: {unknown('study', name, self.names())}")
         return path
 
+    def locate(self, path: Path) -> Path:
+        """A path from the command line: from the current folder, or else from the project's."""
+        return self.root / path if not path.exists() and (self.root / path).exists() else path
+
     def relative(self, path: Path) -> str:
         """A path as a study file should hold it: from the project folder if it is inside, else absolute."""
         whole = Path(os.path.abspath(path))  # noqa: PTH100 (a link must stay a link: it may be repointed)

@@ -12,6 +12,7 @@ from ebbwatch.records.database import add, reading, rows, writing
 
 URL_VARIABLE = "EBBWATCH_WEBHOOK_URL"
 _TIMEOUT_SECONDS = 10
+_KEPT = "The message is kept, and will be sent again."
 
 
 def announce(project: Project, study: str, event: str, occasion: object, text: str, **details: object) -> None:
@@ -33,19 +34,19 @@ def deliver(project: Project) -> str | None:
     with project.lock("webhook"):
         with reading(project) as records:
             messages = records.execute(waiting.order_by(schema.messages.c.id)).all()
+        refusal = None
         for message in messages:
-            if fault := _post(url, message.body):
-                return f"The webhook {fault}. The message is kept, and will be sent again."
-            with writing(project) as records:
-                add(records, schema.deliveries, message=message.id)
-    return None
-
-
-def _post(url: str, body: object) -> str | None:
-    # The URL is a secret, and the text of a request's exception contains it.
-    try:
-        # A redirect would turn the POST into a GET, and lose the message.
-        response = requests.post(url, json=body, timeout=_TIMEOUT_SECONDS, allow_redirects=False)
-    except (requests.RequestException, ValueError) as error:
-        return f"could not be reached ({type(error).__name__})"
-    return None if 200 <= response.status_code < 300 else f"answered with status {response.status_code}"
+            try:
+                # A redirect would turn the POST into a GET, and lose the message.
+                status = requests.post(
+                    url, json=message.body, timeout=_TIMEOUT_SECONDS, allow_redirects=False
+                ).status_code
+            except (requests.RequestException, ValueError) as error:
+                # The URL is a secret, and the exception's text contains it.
+                return f"The webhook could not be reached ({type(error).__name__}). {_KEPT}"
+            if 200 <= status < 300:
+                with writing(project) as records:
+                    add(records, schema.deliveries, message=message.id)
+            else:
+                refusal = f"The webhook answered with status {status}. {_KEPT}"
+    return refusal

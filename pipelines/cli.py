@@ -94,8 +94,10 @@ def init(
         path = folder.study_file(name)
         if path.exists():
             raise StudyError(f"{path} exists already. Choose another name, or edit that file.")
+        data = folder.locate(data)
         stored = folder.relative(data)
         if prices:
+            prices = folder.locate(prices)
             text = draft_firm_study(data, prices, stored=(stored, folder.relative(prices)), key=key, calendar=calendar)
         else:
             text = draft_study(data, stored_path=stored, key=key, symbol=symbol, calendar=calendar, label=label)
@@ -119,7 +121,7 @@ def inspect(
     from pipelines import display
 
     with _answering(as_json) as answers, answers.about(file=str(file)):
-        path = file if file.exists() else Project.at(project).root / file
+        path = Project.at(project).locate(file)
         settings = DataSettings(path=str(path), key=key, symbol=symbol, calendar=calendar)
         answers.give(*display.inspected(describe(read_bars(path, settings))))
 

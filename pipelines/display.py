@@ -43,23 +43,24 @@ def ran(outcome: Outcome, results: Results) -> Answer:
         "candidates": len(validation.leaderboard),
         "warnings": _doubts(outcome),
     }
-    wording = wording_of(results.study)
-    scores = {"validation": validation.scores} | ({"test": test.scores} if test else {})
-    headlines = {part: wording.headline(own) for part, own in scores.items()}
-    table = Table("", *split, box=box.SIMPLE_HEAD)
-    table.add_row("decided", *(f"{part['start']} to {part['end']}" for part in split.values()))
-    table.add_row("rows", *(f"{part['rows']:,}" for part in split.values()))
-    for name, value in headlines["validation"].items():
-        table.add_row(name, "", value, headlines["test"][name] if test else "sealed")
-    tried = f", the best of {answer['candidates']}" if len(validation.leaderboard) > 1 else ""
-    alert = "" if validation.threshold is None else f"; threshold: {threshold_words(validation.threshold)}"
-    lines: list[RenderableType] = [
+    tried = f", the best of {answer['candidates']}," if len(validation.leaderboard) > 1 else ""
+    trained = "trained on {rows:,} rows, {start} to {end}".format(**split["train"])
+    alert = "" if validation.threshold is None else f" Threshold: {threshold_words(validation.threshold)}."
+    table = Table("", "validation", "test", box=box.SIMPLE_HEAD)
+    table.add_row("decided", *("{start} to {end}".format(**split[part]) for part in ("validation", "test")))
+    table.add_row("rows", *(f"{split[part]['rows']:,}" for part in ("validation", "test")))
+    headline = wording_of(results.study).headline
+    for name, value in headline(validation.scores).items():
+        table.add_row(name, value, headline(test.scores)[name] if test else "sealed")
+    return answer, [
         _heading(results),
-        Text(f"Model {validation.model}{tried}{alert}."),
+        Text(f"Model {validation.model}{tried} {trained}.{alert}"),
         table,
         Text(FLATTERED, "dim"),
+        *_verdict(results),
+        *_warn(_doubts(outcome)),
+        Text(f"Report: {answer['report']}"),
     ]
-    return answer, [*lines, *_verdict(results), *_warn(_doubts(outcome)), Text(f"Report: {answer['report']}")]
 
 
 def refreshed(outcome: Outcome, results: Results) -> Answer:

@@ -31,5 +31,5 @@ def prepare_home(project: Project) -> Path:
     workspace = {"load_from": [{"python_module": location | {"working_directory": str(PACKAGES)}}]}
     for name, settings in (("dagster.yaml", _SETTINGS | storage), ("workspace.yaml", workspace)):
         with replacing(home / name) as draft:
-            draft.write_text(json.dumps(settings, indent=2), encoding="utf-8")
+            draft.write_text(json.dumps(settings, indent=2, ensure_ascii=False), encoding="utf-8")
     return home

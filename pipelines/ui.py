@@ -29,9 +29,11 @@ def serve(project: Project, port: int) -> int:
     environment = os.environ | {"DAGSTER_HOME": str(home), "EBBWATCH_PROJECT": str(project.root)}
     environment.setdefault("PYTHONWARNINGS", "ignore:Function `dev_command` is superseded")
     print(f"Starting the UI for {project.root} at http://{HOST}:{port}. Ctrl-C stops it.", file=sys.stderr)
+    # A background job starts with SIGINT ignored. Dagster would inherit that, and then ignore SIGTERM as well.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     loaded = _graph(project)
     with subprocess.Popen(command, cwd=home, env=environment) as server:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             while True:
                 with suppress(subprocess.TimeoutExpired):

@@ -90,6 +90,8 @@ def _data(settings: DataSettings, *, calendar_fitted: bool) -> str:
 
 def _features(proposal: Proposal) -> str:
     notes = [f"# No {column}: on {onset.fault}." for column, onset in proposal.left_out.items()]
+    if proposal.label.kind != "return" and proposal.test_start.year < 2022:
+        notes.append("# These were chosen on seven large indices over 2011-2021. On one of those, test from 2022.")
     return "\n".join([*notes, _table({"use": proposal.recipe.features})])
 
 

@@ -1,7 +1,8 @@
 import json
 import threading
 from datetime import datetime
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from functools import partial
+from http.server import BaseHTTPRequestHandler, HTTPServer, SimpleHTTPRequestHandler
 from zoneinfo import ZoneInfo
 
 import pandas as pd
@@ -109,6 +110,18 @@ def test_status_compares_the_live_records_of_a_challenger(opened):
     (rival,) = opened.ok("status", "s")["rivals"]
     assert (rival["study"], rival["live_months"]) == ("challenger", 3)
     assert [rival["brier"], rival["rival_brier"]] == pytest.approx(briers)
+
+
+def test_refresh_downloads_new_bars_and_a_failed_download_keeps_the_old(opened, tmp_path):
+    make_bars("2021-01-29").to_csv(tmp_path / "published.csv")
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        opened.study(data={"url": f"http://127.0.0.1:{server.server_port}/published.csv"})
+        assert opened.ok("refresh", "s")["issued"] == 2
+        good = (tmp_path / "published.csv").rename(tmp_path / "withdrawn.csv").read_bytes()
+        assert opened.say("refresh", "s").status == 1
+        server.shutdown()
+    assert (opened.root / "bars.csv").read_bytes() == good
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 
@@ -113,6 +114,21 @@ def test_a_fault_after_the_sample_stops_the_refresh_and_not_the_study(opened):
     reply = opened.say("refresh", "s")
     assert (reply.status, opened.results().forecasts) == (1, [])
     assert "2021-03-03" in reply.err
+
+
+def test_an_accepted_day_passes_and_the_report_gives_the_reason(desk):
+    desk.bars(null_close(make_bars()))
+    desk.study(data={"accept": {"2013-03-13": "a <b>vendor</b> outage"}})
+    checks = {check["name"]: check for check in desk.ok("check", "s")["checks"]}
+    assert "2013-03-13" in checks["file_reads_cleanly"]["message"]
+    assert "2013-03-13: a &lt;b&gt;vendor&lt;/b&gt; outage" in (desk.root / "reports/s/report.html").read_text("utf-8")
+
+
+def test_ctrl_c_during_a_fit_ends_quietly_and_stores_no_model(desk, monkeypatch):
+    monkeypatch.setattr(evaluation, "fit", lambda *_: signal.raise_signal(signal.SIGINT))
+    reply = desk.say("run", "s")
+    assert (reply.status, reply.err.strip()) == (130, "")
+    assert "model" not in desk.stored()
 
 
 def test_a_rerun_fits_nothing_even_after_rows_are_appended(opened, monkeypatch):

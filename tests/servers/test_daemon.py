@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
+
 from tests.desk import make_bars
 from tests.servers.loopback import runs_in, studies_in, ui_is_loaded, wait_for
 
@@ -21,6 +23,12 @@ def test_the_daemon_turns_a_new_file_into_a_forecast_and_the_ui_finds_a_new_stud
     opened.study("added")
     wait_for(lambda: "added" in (ui_is_loaded(address) or ()))
     assert studies_in(address) == {"s", "added"}
+
+    (server,) = [each for each in psutil.Process().children() if "ui" in each.cmdline()]
+    processes = [server, *server.children(recursive=True)]
+    server.terminate()
+    assert psutil.wait_procs(processes[:2], timeout=90)[1] == []
+    assert not ui_is_loaded(address)
 
 
 def test_the_checkouts_workspace_and_instance_load(tmp_path, monkeypatch):
