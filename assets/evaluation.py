@@ -11,7 +11,7 @@ from assets.metadata import overview, picture, table
 from assets.stage import stage
 from assets.step import Step
 from data_checks import splits as split_checks
-from data_checks.models import MODELS, PREDICTIONS
+from data_checks.models import FITS, MODELS, PREDICTIONS
 from data_checks.monitoring import TEST
 from ebbwatch import evaluation
 from ebbwatch.models.fitting import Fitted
@@ -65,7 +65,7 @@ def _show_models(step: Step[Any], stored: Product) -> Product:
     return {"candidates": table(notes)}
 
 
-@stage(suites=[MODELS], first=_admit, show=_show_models)
+@stage(suites=[MODELS, FITS], first=_admit, show=_show_models)
 def model(step: Step[Any]) -> Product:
     """Every candidate, fitted on the training rows. The months of training and validation are spent first."""
     splits = step.load("splits")
@@ -73,6 +73,8 @@ def model(step: Step[Any]) -> Product:
     task = evaluation.task_of(step.study, splits["outline"])
     models = evaluation.train(task, rows)
     step.check(MODELS, models, rows.iloc[evaluation.training_rows(task, rows)])
+    notes = [f"{name}: {note}" for name, each in models.items() for note in each.notes]
+    step.check(FITS, {"fits_ended_normally": " ".join(notes)})
     return {"names": list(models)} | {str(number): each.to_bytes() for number, each in enumerate(models.values())}
 
 

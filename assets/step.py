@@ -19,9 +19,9 @@ from ebbwatch.study import S, Study
 class Request(dg.ConfigurableResource[Any]):
     """What the user asked of a run. The defaults leave the test sealed."""
 
-    open_test: bool = Field(False, description="Score the test, once.")
-    reuse_test: str | None = Field(None, description="A reason to use months that are spent or sealed.")
-    refresh: bool = Field(False, description="Download new data, and insist on the tested recipe.")
+    open_test: bool = Field(default=False, description="Score the test, once.")
+    reuse_test: str | None = Field(default=None, description="A reason to use months that are spent or sealed.")
+    refresh: bool = Field(default=False, description="Download new data, and insist on the tested recipe.")
 
 
 @dataclass

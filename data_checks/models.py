@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from data_checks.adapter import Suite, flag
+from data_checks.adapter import Suite, flag, watchlist
 from ebbwatch.models.fitted import Fitted
 from ebbwatch.splits import Split, known_by
 
@@ -19,8 +19,6 @@ def _models(models: Mapping[str, Fitted], training: pd.DataFrame) -> pd.DataFram
         found[name] = {
             "scaled_on_training": bool(same.all()),
             "features": ", ".join(same.index[~same]),
-            "fit_went_well": not model.notes,
-            "notes": " ".join(model.notes).rstrip("."),
         }
     return pd.DataFrame.from_dict(found, orient="index")
 
@@ -35,9 +33,11 @@ MODELS = Suite(
             "Fit the scaler inside the model.",
             detail="features",
         ),
-        flag("fit_went_well", "Each fit ended normally.", "Its scores stand as they are.", "warning", "notes"),
     ],
 )
+
+
+FITS = watchlist("fits", {"fits_ended_normally": ("Each fit ended normally.", "")})
 
 
 def _predictions(predictions: pd.DataFrame, split: Split) -> pd.DataFrame:

@@ -1,8 +1,8 @@
 """Dagster's SQLite event log, made quick enough for runs of a few seconds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import Any, Self
 
 import sqlalchemy as sa
@@ -14,13 +14,14 @@ _WAIT_SECONDS = 30
 class EventLog(SqliteEventLogStorage):
     """The same files, with one engine for each. Dagster builds one, and compiles its SQL, for every event."""
 
+    def __init__(self, base_dir: str, inst_data: Any = None) -> None:
+        self._engine = lru_cache(maxsize=8)(_new_engine)
+        super().__init__(base_dir, inst_data)
+        self.has_table = cache(super().has_table)  # type: ignore[method-assign]
+
     @classmethod
     def from_config_value(cls, inst_data: Any, config_value: Any) -> Self:
         return cls(inst_data=inst_data, **config_value)
-
-    @cached_property
-    def _engine(self) -> Callable[[str, bool], sa.Engine]:
-        return lru_cache(maxsize=8)(_new_engine)
 
     @contextmanager
     def _connect(self, shard: str) -> Iterator[sa.Connection]:

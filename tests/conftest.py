@@ -1,9 +1,16 @@
+import os
+import sys
 from pathlib import Path
 
+import absl.logging
 import pytest
 
 from tests.desk import Desk, make_bars
 
+# Optax's logger closes its stream when logging is reconfigured, as Dagster does. That must not be pytest's.
+absl.logging.get_absl_handler().python_handler.stream = sys.__stderr__
+
+os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 
 
@@ -25,12 +32,25 @@ def desk(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def _opened(tmp_path_factory):
-    desk = Desk(tmp_path_factory.mktemp("opened"))
+def _sealed(tmp_path_factory):
+    desk = Desk(tmp_path_factory.mktemp("sealed"))
     desk.bars(make_bars())
     desk.study()
+    desk.ok("run", "s")
+    return desk
+
+
+@pytest.fixture(scope="session")
+def _opened(_sealed, tmp_path_factory):
+    desk = _sealed.copy(tmp_path_factory.mktemp("opened"))
     desk.ok("run", "s", "--open-test")
     return desk
+
+
+@pytest.fixture
+def sealed(_sealed, tmp_path):
+    """The same project after `run s`."""
+    return _sealed.copy(tmp_path / "sealed")
 
 
 @pytest.fixture
@@ -43,4 +63,3 @@ def opened(_opened, tmp_path):
 def _no_outside_settings(monkeypatch):
     for name in ("EBBWATCH_PROJECT", "EBBWATCH_WEBHOOK_URL", "DAGSTER_HOME"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")

@@ -119,4 +119,4 @@ def _from_frame(frame: pd.DataFrame) -> dict[str, Any]:
 def _to_frame(value: dict[str, Any]) -> Any:
     if "$frame" not in value:
         return value
-    return pd.DataFrame({name: pd.Series(values, dtype=dtype) for name, dtype, values in value["$frame"]})
+    return pd.DataFrame({name: pd.array(values, dtype) for name, dtype, values in value["$frame"]}, copy=False)

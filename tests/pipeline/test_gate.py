@@ -81,16 +81,15 @@ def test_a_reused_test_is_marked_wherever_it_appears(opened):
         assert "Reason given: a challenger" in text
 
 
-def test_validation_may_not_reach_into_a_sealed_test(desk):
-    desk.ok("run", "s")
-    desk.study("greedy", split={"test_start": "2019-07-01"})
-    reply = desk.say("run", "greedy")
+def test_validation_may_not_reach_into_a_sealed_test(sealed):
+    sealed.study("greedy", split={"test_start": "2019-07-01"})
+    reply = sealed.say("run", "greedy")
     assert reply.status == 3
     assert "split.test_start = 2019-01-01" in reply.err
-    assert "model" not in desk.stored("greedy")
-    desk.ok("run", "greedy", "--reuse-test", "I need them")
-    assert desk.say("run", "s", "--open-test").status == 3
-    ledger = [(each["use"], each["study"], *each["months"].values()) for each in desk.ok("status", "s")["ledger"]]
+    assert "model" not in sealed.stored("greedy")
+    sealed.ok("run", "greedy", "--reuse-test", "I need them")
+    assert sealed.say("run", "s", "--open-test").status == 3
+    ledger = [(each["use"], each["study"], *each["months"].values()) for each in sealed.ok("status", "s")["ledger"]]
     assert ledger == [
         ("development", "s", "2010-03", "2018-12"),
         ("development", "greedy", "2010-03", "2019-06"),

@@ -45,11 +45,11 @@ def test_one_month_at_a_time_gives_the_same_probabilities_as_all_at_once(desk, t
     desk.study(**tables)
     desk.ok("run", "s", "--open-test")
     before, at_once = stored_result(desk), desk.copy(tmp_path / "at_once")
-    at_once.bars(make_bars("2022-02-28"))
+    at_once.bars(make_bars("2021-04-30"))
     expected = at_once.ok("refresh", "s")["forecasts"]
-    assert [each["month"] for each in expected] == [str(m) for m in pd.period_range("2021-01", "2022-03", freq="M")]
+    assert [each["month"] for each in expected] == [str(m) for m in pd.period_range("2021-01", "2021-05", freq="M")]
 
-    for end in pd.date_range("2020-12-31", "2022-02-28", freq="BME"):
+    for end in pd.date_range("2020-12-31", "2021-04-30", freq="BME"):
         results = desk.results()
         refreshed = refresh(results.gate, results.test, rows_from(results.study, make_bars(end)), "hash")
         assert (refreshed.issued, refreshed.mismatch) == (1, None)

@@ -29,12 +29,6 @@ def complaint(result):
     return result.get_step_failure_events()[0].step_failure_data.user_failure_data.description
 
 
-@pytest.fixture
-def sealed(desk):
-    desk.ok("run", "s")
-    return desk
-
-
 def test_materialize_all_ends_green_and_sealed(desk):
     result = materialize(desk)
     assert result.success

@@ -67,22 +67,6 @@ def refresh_log(root):
     return refresh(results.gate, results.test, results.store.peek("latest_rows")["table"], "hash")
 
 
-@pytest.fixture(scope="module")
-def _sealed(tmp_path_factory):
-    desk = Desk(tmp_path_factory.mktemp("sealed"))
-    desk.bars(make_bars("2021-02-26"))
-    desk.study()
-    desk.study("rival", alert={"threshold": 0.3})
-    desk.ok("run", "s")
-    desk.ok("refresh", "s")
-    return desk
-
-
-@pytest.fixture
-def sealed(_sealed, tmp_path):
-    return _sealed.copy(tmp_path / "sealed")
-
-
 def test_two_openings_at_once_score_once(sealed):
     both = [start(open_test, sealed.root, 1) for _ in range(2)]
     assert [finish(process) for process in both] == [0, 0]
@@ -90,6 +74,7 @@ def test_two_openings_at_once_score_once(sealed):
 
 
 def test_after_a_kill_at_any_step_the_recipe_finishes_and_no_other_gets_a_clean_test(sealed, tmp_path):
+    sealed.study("rival", alert={"threshold": 0.3})
     expected = open_test(sealed.copy(tmp_path / "whole").root).scores
     for step in itertools.count():
         desk = sealed.copy(tmp_path / str(step))
@@ -106,6 +91,8 @@ def test_after_a_kill_at_any_step_the_recipe_finishes_and_no_other_gets_a_clean_
 
 
 def test_a_killed_or_doubled_refresh_leaves_each_month_once(sealed, tmp_path):
+    sealed.bars(make_bars("2021-02-26"))
+    sealed.ok("refresh", "s")
     open_test(sealed.root)
     for step in itertools.count():
         desk = sealed.copy(tmp_path / str(step))

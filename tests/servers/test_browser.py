@@ -46,5 +46,5 @@ def test_materialize_all_leaves_the_test_sealed_and_its_job_opens_it(tmp_path, u
         page.screenshot(path=tmp_path / "cost_curve.png")
 
         page.goto(f"{address}/assets/hs300/features?view=checks")
-        expect(page.get_by_text("no_look_ahead")).to_be_visible()
+        expect(page.get_by_text("no_look_ahead").first).to_be_visible()
         expect(page.get_by_text("Succeeded", exact=True)).to_have_count(5)
