@@ -22,11 +22,12 @@ from great_expectations.data_context.types.base import (
 )
 
 from data_checks import data_docs
-from ebbwatch.findings import Checked, Finding, Severity
+from ebbwatch.findings import Checked, Finding, Severity, expected_but_found
+from ebbwatch.reading.files import some
 
 _NAMED = 5
 # The index of evidence that is about a study as a whole, whose details are full sentences.
-WHOLE = pd.Index(["the study"])
+_WHOLE = pd.Index(["the study"])
 # A context is global state: validations in two threads give each other's results.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -104,7 +105,7 @@ def watchlist(name: str, watched: Mapping[str, tuple[str, str]]) -> Suite:
 
     def evidence(concerns: Mapping[str, str | None]) -> pd.DataFrame:
         details = {f"{check}_detail": concern or "" for check, concern in concerns.items()}
-        return pd.DataFrame({check: not concern for check, concern in concerns.items()} | details, WHOLE)
+        return pd.DataFrame({check: not concern for check, concern in concerns.items()} | details, _WHOLE)
 
     return Suite(
         name, evidence, [flag(check, *words, "warning", f"{check}_detail") for check, words in watched.items()]
@@ -134,8 +135,7 @@ def _finding(check: Check, result: ExpectationValidationResult, evidence: pd.Dat
     fault = _fault(check, result, evidence)
     if not fault:
         return Finding(check.name, True, check.severity, check.holds)
-    expected = f"Expected: {check.holds[0].lower()}{check.holds[1:]} Found: {fault}."
-    said = f"{fault.rstrip('.')}." if evidence.index.equals(WHOLE) else expected
+    said = f"{fault.rstrip('.')}." if evidence.index.equals(_WHOLE) else expected_but_found(check.holds, fault)
     return Finding(check.name, False, check.severity, f"{said} {check.remedy}".strip())
 
 
@@ -152,13 +152,12 @@ def _fault(check: Check, result: ExpectationValidationResult, evidence: pd.DataF
     if not failing.any():
         return "" if result.success else f"found {result.result.get('observed_value', result.exception_info)}"
     rows = evidence[failing]
-    if evidence.index.equals(WHOLE):
+    if evidence.index.equals(_WHOLE):
         return str(rows[check.detail].iloc[0])
-    places = rows.index[:_NAMED].map(_place)
+    places = list(map(_place, rows.index))
     if check.detail:
-        places = [f"{place} ({detail})" for place, detail in zip(places, rows[check.detail], strict=False)]
-    more = f" and {len(rows) - _NAMED} more" if len(rows) > _NAMED else ""
-    return ", ".join(places) + more
+        places = [f"{place} ({detail})" for place, detail in zip(places, rows[check.detail], strict=True)]
+    return some(places, _NAMED)
 
 
 def _place(label: object) -> str:

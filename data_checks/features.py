@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from data_checks.adapter import Check, Suite, flag, only
+from ebbwatch.reading.files import some
 from ebbwatch.splits import feature_columns
 
 AUDIT = Suite(
@@ -46,10 +47,7 @@ def evidence(features: pd.DataFrame) -> pd.DataFrame:
 
 
 def _months(marked: pd.DataFrame) -> pd.Series:
-    def named(months: pd.Index) -> str:
-        return ", ".join(months[:3].astype(str)) + (f" and {len(months) - 3} more" if len(months) > 3 else "")
-
-    return pd.Series({name: named(marked.index[column]) or "no values" for name, column in marked.items()})
+    return pd.Series({name: some(marked.index[column], 3) or "no values" for name, column in marked.items()})
 
 
 VALUES = Suite(

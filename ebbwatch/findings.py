@@ -33,3 +33,8 @@ class Checked:
     @property
     def blocks(self) -> bool:
         return any(finding.blocks for finding in self.findings)
+
+
+def expected_but_found(holds: str, found: str) -> str:
+    """A failure in words, from the sentence that should have held."""
+    return f"Expected: {holds[0].lower()}{holds[1:]} Found: {found}."

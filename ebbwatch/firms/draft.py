@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import pandas as pd
-import tomlkit
 
 from ebbwatch.errors import DataError
 from ebbwatch.firms.panels import month_ends, read_prices, read_statements
@@ -11,6 +10,7 @@ from ebbwatch.firms.settings import FirmStudy
 from ebbwatch.firms.statements import make_features
 from ebbwatch.firms.targets import make_labels
 from ebbwatch.reading.source import FileSettings
+from ebbwatch.settings import to_toml
 
 _RATIOS = {
     "return_on_equity": {"divide": "net_income", "by": "equity"},
@@ -50,7 +50,8 @@ end = {end:%Y-%m-%d}
 lag_months = 4  # Chinese annual reports are due on 30 April; a publication date, if later, counts instead
 {ratios}
 [features]  # declared ratios, or columns of the statements as they are
-use = {use}
+use = [
+{use}]
 
 [label]
 kind = "abnormal_return"  # abnormal_return | above_median | classes
@@ -106,25 +107,19 @@ def draft_firm_study(
         )
     train = min(6, len(years) // 3)
     validation = max(2, (len(years) - train) * 2 // 5)
-    declared = "".join(f"{name} = {_inline(ratio)}\n" for name, ratio in ratios.items())
+    declared = "".join(f"{name} = {to_toml(ratio)}\n" for name, ratio in ratios.items())
     return _TEMPLATE.format(
-        title=_inline(f"Firms in {statements.name}, ranked by their ratios"),
-        statements=_inline(stored[0]),
-        prices=_inline(stored[1]),
-        key=f"key = {_inline(key)}\n" if key else "",
-        calendar=f"calendar = {_inline(calendar)}\n" if calendar else "",
+        title=to_toml(f"Firms in {statements.name}, ranked by their ratios"),
+        statements=to_toml(stored[0]),
+        prices=to_toml(stored[1]),
+        key=f"key = {to_toml(key)}\n" if key else "",
+        calendar=f"calendar = {to_toml(calendar)}\n" if calendar else "",
         start=years.index[0],
         end=pd.Timestamp(years.iloc[-1]),
         ratios=declared and f"\n[ratios]  # a zero or negative denominator gives a missing value\n{declared}",
-        use=tomlkit.item(use).multiline(True).as_string(),
+        use="".join(f"    {to_toml(name)},\n" for name in use),
         validation=years.index[train],
         test=years.index[train + validation],
         validation_years=validation,
         test_years=len(years) - train - validation,
     )
-
-
-def _inline(value: str | dict[str, str]) -> str:
-    if isinstance(value, str):
-        return tomlkit.string(value).as_string()
-    return f"{{ {', '.join(f'{key} = {_inline(item)}' for key, item in value.items())} }}"

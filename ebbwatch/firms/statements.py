@@ -40,12 +40,14 @@ def year_of(statements: pd.DataFrame, monthly: pd.DataFrame, day: pd.Timestamp, 
     public = usable(statements, day, prices["market_day"].max(), timing.lag_months)
     public = public.assign(age=months_since(public["period_end"], day))
     # The statements come in order of period and publication, so the last is the latest version.
-    public = public[public["age"] <= timing.max_age_months + 12].drop_duplicates(["firm", "age"], keep="last")
+    public = public[public["age"] <= timing.max_age_months + 13].drop_duplicates(["firm", "age"], keep="last")
     latest = public.drop_duplicates("firm", keep="last").set_index("firm")
     trading = latest.index.isin(prices.loc[prices["trading"], "firm"])
     latest = latest[trading & (latest["age"] <= timing.max_age_months)].sort_index()
-    a_year_before = pd.MultiIndex.from_arrays([latest.index, latest["age"] + 12])
-    earlier = public.set_index(["firm", "age"]).reindex(a_year_before).set_axis(latest.index)
+    # A fiscal year of 52 or 53 weeks can end either side of a month's end.
+    a_year_before = (latest["age"] + 12).sort_values().reset_index()
+    earlier = pd.merge_asof(a_year_before, public[::-1], on="age", by="firm", tolerance=1, direction="nearest")
+    earlier = earlier.set_index("firm").reindex(latest.index)
 
     values = pd.DataFrame(
         {

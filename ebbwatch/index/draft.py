@@ -1,6 +1,5 @@
 """The commented study file that `init` writes."""
 
-import json
 from pathlib import Path
 
 from ebbwatch.index.proposal import Proposal, propose
@@ -10,6 +9,7 @@ from ebbwatch.reading.bars import read_bars
 from ebbwatch.reading.files import naming
 from ebbwatch.reading.source import DataSettings
 from ebbwatch.scoring.verdict import detectable_auc
+from ebbwatch.settings import to_toml
 
 _EVENTS = {
     "return": "the return is below this",
@@ -66,7 +66,7 @@ def draft_study(
     start, models = proposal.start, proposal.recipe.models
     return _STUDY.format(
         data=_data(settings, calendar_fitted=not calendar),
-        close=_toml(bars.columns["close"]),
+        close=to_toml(bars.columns["close"]),
         start=f"{start.month.start_time.date()}" + (f"  # after {start.fault}" if start.fault else ""),
         end=proposal.end.end_time.date(),
         features=_features(proposal),
@@ -102,9 +102,4 @@ def _power(proposal: Proposal) -> str:
 
 
 def _table(settings: dict[str, object]) -> str:
-    return "\n".join(f"{name} = {_toml(value)}" for name, value in settings.items())
-
-
-def _toml(value: object) -> str:
-    """TOML reads text, numbers and lists as JSON writes them, but for the delete character."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
+    return "\n".join(f"{name} = {to_toml(value)}" for name, value in settings.items())

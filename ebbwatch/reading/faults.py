@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ebbwatch.findings import Severity
+from ebbwatch.findings import Severity, expected_but_found
 from ebbwatch.reading.files import some
 from ebbwatch.reading.source import ACTIVITY, PRICES
 
@@ -37,7 +37,7 @@ class Rule:
     def summary(self, faults: pd.Series) -> str:
         """Name the first few faults in a sentence."""
         places = [f"{day.date()} ({fault})" for day, fault in faults.items()]
-        return f"Expected: {self.holds[0].lower()}{self.holds[1:]} Found: {some(places, 3)}."
+        return expected_but_found(self.holds, some(places, 3))
 
 
 def one_a_day(found: list[pd.Series]) -> pd.Series:

@@ -1,6 +1,7 @@
 """A catalogue of planted leaks. Each is caught by a check that names it."""
 
 import itertools
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -85,6 +86,11 @@ def test_a_feature_that_remembers_its_first_call_has_nothing_to_leak():
 def test_a_feature_may_fail_on_less_history_than_its_window():
     late = Feature("late", lambda b: pd.Series(b["close"].iloc[100], b.index[100:]))
     assert not failures(AUDIT, audit([late], BARS, ENDS))
+
+
+def test_a_slow_audit_shows_progress(capsys):
+    audit([Feature("slow", lambda bars: time.sleep(0.3) or bars["close"])], BARS[:"2010-08"], ENDS[:8])
+    assert "Auditing slow" in capsys.readouterr().err
 
 
 def test_a_series_joined_before_its_publication_is_caught():
