@@ -2,7 +2,7 @@
 
     python benchmarks/reading.py [ROWS ...]
 
-Each figure comes from a fresh process. Imports are not timed, and the memory is what reading adds to them.
+Each figure is the median of three fresh processes. Imports are not timed, and the memory is what reading adds to them.
 """
 
 import multiprocessing
@@ -81,8 +81,11 @@ def main(sizes: list[int]) -> None:
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, "panel")
                 in_fresh_process(write_panel, kind, rows, path)
-                seconds, memory = in_fresh_process(measure, read_symbol, path)
-                their_seconds, their_memory = in_fresh_process(measure, read_with_pandas, path)
+                turns = [
+                    [in_fresh_process(measure, read, path) for read in (read_symbol, read_with_pandas)]
+                    for _ in range(3)
+                ]
+            (seconds, memory), (their_seconds, their_memory) = np.median(turns, axis=0)
             print(
                 f"| {kind} | {rows:,} | {seconds:.2f} | {their_seconds:.2f} | {seconds / their_seconds:.2f} "
                 f"| {memory:.0f} | {their_memory:.0f} | {memory / their_memory:.2f} |",
@@ -91,4 +94,4 @@ def main(sizes: list[int]) -> None:
 
 
 if __name__ == "__main__":
-    main([int(rows) for rows in sys.argv[1:]] or [1_000_000, 3_000_000, 10_000_000])
+    main([int(rows) for rows in sys.argv[1:]] or [1_000_000, 10_000_000])

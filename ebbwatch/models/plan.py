@@ -114,7 +114,8 @@ def hold_out(fold: Fold, share: float) -> tuple[np.ndarray, np.ndarray]:
 
 def _round_up(rows: int, weights: int) -> int:
     """Padding costs a small network less than compiling does, so its steps are longer."""
-    step = max(32 if weights > 250 else 64, 2 ** ceil(log2(rows)) // 8)
+    least = 16 if weights > 2000 else 32 if weights > 250 else 64
+    step = max(least, 2 ** ceil(log2(rows)) // (16 if weights > 2000 else 8))
     return step * ceil(rows / step)
 
 

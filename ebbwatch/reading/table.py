@@ -111,7 +111,10 @@ def _rows_of_symbol(table: pd.DataFrame, settings: FileSettings) -> pd.DataFrame
     wanted = [code for code, symbol in enumerate(known) if _bare(symbol) == _bare(settings.symbol)]
     if not wanted:
         raise DataError(f"no row has the symbol {settings.symbol!r}. Set symbol to one of: {some(known)}.")
-    rows = table[np.isin(codes, wanted)]
+    # A mask on each column filters Arrow's chunks where they lie. One on the frame would join them first.
+    mask = np.isin(codes, wanted)
+    rows = pd.DataFrame({header: cells.array[mask] for header, cells in table.items()}, table.index[mask])
+    rows.attrs = table.attrs
     if rows.index[-1] != table.index[-1]:
         rows.attrs.pop("ends_in", None)
     return rows

@@ -2,7 +2,7 @@
 
 import codecs
 import csv
-import os
+import io
 from collections.abc import Collection
 from functools import partial
 from itertools import islice
@@ -24,8 +24,9 @@ def read_text(path: Path, named: Collection[str]) -> pd.DataFrame:
 
     Where no line break ends the file, `attrs["ends_in"]` is the header of its last cell, which may be cut.
     """
-    encoding = _encoding(path)
-    with path.open(encoding=encoding) as file:
+    data = path.read_bytes()
+    encoding = _encoding(data)
+    with io.TextIOWrapper(io.BytesIO(data), encoding) as file:
         head = [line.lstrip("\ufeff") for line in islice(file, HEAD_ROWS)]
     if "".join(head).lstrip().lower().startswith(("<!doctype", "<html", "<table", "<?xml", "{", "[{")):
         raise DataError("this is a web page, XML or JSON, not a table. Save the data as CSV or Excel.")
@@ -34,13 +35,13 @@ def read_text(path: Path, named: Collection[str]) -> pd.DataFrame:
     rows = [_split(line, delimiter if delimiter in line else "\t") for line in head]
     headers, skipped = find_layout(rows, named)
     width = len(headers)
-    cells, uneven = _read_body(path, encoding, delimiter, skipped, width)
+    cells, uneven = _read_body(data, encoding, delimiter, skipped, width)
     if uneven:
         _refuse_shifted(uneven, width)
         padded = {line: (row + [""] * width)[:width] for line, row in uneven.items()}
         cells = pd.concat([cells, pd.DataFrame.from_dict(padded, orient="index", dtype="str")]).sort_index()
     cells = cells.set_axis(headers, axis="columns").rename_axis("line")
-    if _is_open_ended(path) and len(cells):
+    if not {*data[-2:]} & {*b"\r\n"} and len(cells):
         line = cells.index[-1]
         last, before = uneven.get(line, headers), uneven.get(line - 1, headers)
         if line in uneven and count_values(last) and len(last) < len(before):
@@ -52,8 +53,8 @@ def read_text(path: Path, named: Collection[str]) -> pd.DataFrame:
     return cells
 
 
-def _encoding(path: Path) -> str:
-    match = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS).best()
+def _encoding(data: bytes) -> str:
+    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
     if match is None:
         raise DataError("this is not text, Excel, HDF5 or Parquet, or it is damaged. Save the data as CSV.")
     return codecs.lookup(match.encoding).name
@@ -71,7 +72,7 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 
 def _read_body(
-    path: Path, encoding: str, delimiter: str, skipped: int, width: int
+    data: bytes, encoding: str, delimiter: str, skipped: int, width: int
 ) -> tuple[pd.DataFrame, dict[int, list[str]]]:
     """Return the lines that have `width` cells, and apart from them those that do not."""
     uneven: dict[int, list[str]] = {}
@@ -85,18 +86,12 @@ def _read_body(
     parsing = partial(arrow_csv.ParseOptions, delimiter=delimiter, ignore_empty_lines=False)
     as_text = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()))
     try:
-        table = arrow_csv.read_csv(path, reading(), parsing(), as_text)
+        table = arrow_csv.read_csv(pa.BufferReader(data), reading(), parsing(), as_text)
     except pa.ArrowInvalid:  # Arrow can say which lines are uneven only on one thread
         patiently = parsing(newlines_in_values=True, invalid_row_handler=keep_apart)
-        table = arrow_csv.read_csv(path, reading(use_threads=False), patiently, as_text)
+        table = arrow_csv.read_csv(pa.BufferReader(data), reading(use_threads=False), patiently, as_text)
     lines = pd.RangeIndex(len(table) + len(uneven)) + skipped + 1
     return table.to_pandas().set_axis(lines.difference(list(uneven))).rename(columns=int), uneven
-
-
-def _is_open_ended(path: Path) -> bool:
-    with path.open("rb") as file:
-        file.seek(-2, os.SEEK_END)
-        return not {*file.read()} & {*b"\r\n"}
 
 
 def _refuse_shifted(uneven: dict[int, list[str]], width: int) -> None:
