@@ -73,6 +73,7 @@ def _prices(step: FirmStep, end: pd.Timestamp) -> pd.DataFrame:
 
 
 def _features(step: FirmStep, items: pd.DataFrame, monthly: pd.DataFrame) -> pd.DataFrame:
+    items = panels.coded_like(items, monthly)
     rows = make_features(items, monthly, step.settings)
     step.check(FEATURES, rows, audit(rows, items, monthly, step.settings), step.settings.timing)
     return rows.drop(columns=SOURCES)

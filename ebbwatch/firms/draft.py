@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from ebbwatch.errors import DataError
-from ebbwatch.firms.panels import month_ends, read_prices, read_statements
+from ebbwatch.firms.panels import coded_like, month_ends, read_prices, read_statements
 from ebbwatch.firms.settings import FirmStudy
 from ebbwatch.firms.statements import make_features
 from ebbwatch.firms.targets import make_labels
@@ -100,7 +100,11 @@ def draft_firm_study(
     )
     closes = read_prices(prices, study.prices)
     monthly = month_ends(closes, closes["date"].max(), calendar)
-    years = make_labels(make_features(table, monthly, study), monthly).groupby("decided")["known"].max()
+    years = (
+        make_labels(make_features(coded_like(table, monthly), monthly, study), monthly)
+        .groupby("decided")["known"]
+        .max()
+    )
     if len(years) < _FEWEST_YEARS:
         raise DataError(
             f"The history is too short: the files give {len(years)} whole years, and a study needs {_FEWEST_YEARS}."

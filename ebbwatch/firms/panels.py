@@ -74,6 +74,19 @@ def month_ends(prices: pd.DataFrame, reaches: pd.Timestamp, calendar: str | None
     return monthly.assign(market_day=market_day, trading=monthly.pop("traded") & (monthly["date"] >= market_day))
 
 
+def coded_like(statements: pd.DataFrame, monthly: pd.DataFrame) -> pd.DataFrame:
+    """The statements under the prices' codes, where a spreadsheet has cost one file its leading zeros."""
+    own, priced = pd.Index(statements["firm"].unique()), pd.Index(monthly["firm"].unique())
+
+    def by_bare_code(codes: pd.Index) -> pd.Series:
+        bare = codes.str.lstrip("0")
+        return pd.Series(codes, bare)[~bare.duplicated(keep=False)]
+
+    old, new = by_bare_code(own.difference(priced)).align(by_bare_code(priced.difference(own)), join="inner")
+    codes = statements["firm"]
+    return statements.assign(firm=codes.map(dict(zip(old, new, strict=True))).fillna(codes).astype("str"))
+
+
 def median_returns(monthly: pd.DataFrame) -> pd.DataFrame:
     """The median firm's `return` in each `month`, by which the ledger recognises a panel."""
     closes = monthly.pivot(index="month", columns="firm", values="close")

@@ -80,6 +80,12 @@ def test_a_firm_that_stops_keeps_its_return_and_is_counted(by_hand):
     assert targets.coverage(labels, monthly).iloc[0, 1:].tolist() == [4, 1, 5]
 
 
+def test_codes_that_lost_their_zeros_in_one_file_still_match_unless_that_is_ambiguous():
+    statements = pd.DataFrame({"firm": ["1", "600000", "0002", "3", "4"]})
+    monthly = pd.DataFrame({"firm": ["000001", "600000", "2", "03", "003"]})
+    assert panels.coded_like(statements, monthly)["firm"].tolist() == ["000001", "600000", "2", "3", "4"]
+
+
 def test_portfolios_pay_for_the_firms_that_enter():
     rows = pd.DataFrame(
         {
