@@ -1,5 +1,6 @@
 """Recognising a series by its monthly returns, whatever its name, vendor, scale or window."""
 
+import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
@@ -16,14 +17,14 @@ def same(records: sa.Connection, returns: pd.Series) -> list[int]:
 
     Two windows that never overlapped are recorded apart, and a longer one then belongs to both.
     """
-    gaps = _recorded(records).sub(returns, axis=0).abs()
-    return gaps.columns[(gaps.count() >= _COMMON_MONTHS) & (gaps.median() < _MEDIAN_GAP)].tolist()
+    overlaps = _overlaps(records, returns)
+    return [series for series, (own, other) in overlaps.items() if np.median(np.abs(own - other)) < _MEDIAN_GAP]
 
 
 def correlated(records: sa.Connection, returns: pd.Series) -> dict[int, float]:
     """The recorded series that move closely with these returns, or against them, and their correlations."""
-    correlations = _recorded(records).corrwith(returns, min_periods=_COMMON_MONTHS)
-    return correlations[correlations.abs() >= _CLOSE_CORRELATION].to_dict()
+    correlations = {series: np.corrcoef(pair)[0, 1] for series, pair in _overlaps(records, returns).items()}
+    return {series: value for series, value in correlations.items() if abs(value) >= _CLOSE_CORRELATION}
 
 
 def register(records: sa.Connection, returns: pd.Series) -> list[int]:
@@ -35,9 +36,15 @@ def register(records: sa.Connection, returns: pd.Series) -> list[int]:
     return ids
 
 
-def _recorded(records: sa.Connection) -> pd.DataFrame:
-    """Months by series."""
+def _overlaps(records: sa.Connection, returns: pd.Series) -> dict[int, np.ndarray]:
+    """For each recorded series with enough months in common, two rows: these returns and its own."""
     recorded: dict[int, dict[str, float]] = {}
     for row in rows(records, schema.returns):
         recorded.setdefault(row.series, {}).update(row.by_month)
-    return pd.DataFrame(list(recorded.values()), index=list(recorded), dtype=float).T
+    months, own = returns.index.tolist(), returns.to_numpy()
+    overlaps = {}
+    for series, by_month in recorded.items():
+        other = np.array([by_month.get(month, np.nan) for month in months])
+        if (common := ~np.isnan(other)).sum() >= _COMMON_MONTHS:
+            overlaps[series] = np.array([own[common], other[common]])
+    return overlaps
