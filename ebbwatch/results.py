@@ -10,6 +10,7 @@ import pandas as pd
 from ebbwatch.findings import Finding
 from ebbwatch.project import Project
 from ebbwatch.records.gate import Gate
+from ebbwatch.records.ledger import Entry
 from ebbwatch.records.log import Forecast, Log
 from ebbwatch.records.openings import Tested
 from ebbwatch.splits import development
@@ -79,6 +80,11 @@ class Results:
     @cached_property
     def test(self) -> Tested | None:
         return self.gate.tested()
+
+    @cached_property
+    def ledger(self) -> list[Entry]:
+        """The months that are spent or sealed, for this series and kind of label."""
+        return self.gate.entries()
 
     @cached_property
     def log(self) -> list[Forecast]:

@@ -29,7 +29,7 @@ def status(results: Results) -> dict[str, Any]:
         "split": split,
         "last_training_month": None if predictions is None else f"{predictions['fitted_through'].max():%Y-%m}",
         "latest_forecast": results.forecasts[-1] if results.forecasts else None,
-        "ledger": [asdict(entry) for entry in results.gate.entries()],
+        "ledger": [asdict(entry) for entry in results.ledger],
         "rivals": _rivals(results),
         "warnings": _warnings(results),
     }
@@ -49,7 +49,7 @@ def _last_stage(results: Results) -> str | None:
 def _warnings(results: Results) -> list[str]:
     """What the checks last found, and what has gone wrong since then without a run."""
     warnings, study = list(results.warnings), results.study
-    if departure := results.gate.departure():
+    if not results.test and (departure := results.gate.departure()):
         warnings = [each for each in warnings if departure not in each] + [departure]
     if results.checks and not _last_stage(results):
         warnings.append("The data or the study have changed since they were last checked.")
@@ -65,7 +65,7 @@ def _rivals(results: Results) -> list[dict[str, Any]]:
     study, rivals = results.study, []
     if not results.test or study.settings.kind != "index":
         return []
-    for name in sorted({entry.study for entry in results.gate.entries() if entry.use == "test"} - {study.name}):
+    for name in sorted({entry.study for entry in results.ledger if entry.use == "test"} - {study.name}):
         with suppress(EbbwatchError):
             other = Results(Study.load(study.project, name))
             if other.test and other.test.id != results.test.id and other.study.settings.label == study.settings.label:

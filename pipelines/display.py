@@ -83,7 +83,7 @@ def standing(status: dict[str, Any], results: Results) -> Answer:
                 **rival
             )
         lines.append(Text(f"Beside {rival['study']}: {record}."))
-    if entries := results.gate.entries():
+    if entries := results.ledger:
         lines += [Text("Months spent or sealed, for this series and label:"), *(Text(f"  {each}") for each in entries)]
     return status, [*lines, *_warn(status["warnings"])]
 

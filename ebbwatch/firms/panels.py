@@ -83,8 +83,8 @@ def coded_like(statements: pd.DataFrame, monthly: pd.DataFrame) -> pd.DataFrame:
         return pd.Series(codes, bare)[~bare.duplicated(keep=False)]
 
     old, new = by_bare_code(own.difference(priced)).align(by_bare_code(priced.difference(own)), join="inner")
-    codes = statements["firm"]
-    return statements.assign(firm=codes.map(dict(zip(old, new, strict=True))).fillna(codes).astype("str"))
+    recoded = dict(zip(own, own, strict=True)) | dict(zip(old, new, strict=True))
+    return statements.assign(firm=statements["firm"].map(recoded))
 
 
 def median_returns(monthly: pd.DataFrame) -> pd.DataFrame:

@@ -43,6 +43,7 @@ def test_without_the_signal_there_is_no_evidence_and_no_second_look(desk):
     assert desk.say("run", "s", "--open-test").status == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("panel", ["firms_china", "firms_us"])
 def test_init_then_run_on_real_panels_and_ols_agrees_with_numpy(shared, desk, panel):
     desk.ok("init", "f", "--data", shared / panel / "fundamentals.csv", "--prices", shared / panel / "prices.csv")

@@ -196,6 +196,7 @@ HONEST = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["cac40", "chinext", "csi500", "dax", "hang_seng", "nikkei225", "sensex", "sp500", "sse50", "sse_composite"]
 )

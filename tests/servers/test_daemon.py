@@ -4,11 +4,13 @@ import sys
 from pathlib import Path
 
 import psutil
+import pytest
 
 from tests.desk import make_bars
 from tests.servers.loopback import runs_in, studies_in, ui_is_loaded, wait_for
 
 
+@pytest.mark.slow
 def test_the_daemon_turns_a_new_file_into_a_forecast_and_the_ui_finds_a_new_study(opened, ui):
     opened.ok("refresh", "s")
     (opened.root / "assets").mkdir()

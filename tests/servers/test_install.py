@@ -1,4 +1,4 @@
-"""The product as users install it. These download packages, so only `.ci/run` asks for them."""
+"""The product as users install it. These need uv, Python 3.13 and the network."""
 
 import json
 import os
@@ -9,7 +9,7 @@ import pytest
 
 from tests.servers.loopback import studies_in
 
-pytestmark = pytest.mark.skipif(not os.environ.get("EBBWATCH_TEST_INSTALL"), reason="set EBBWATCH_TEST_INSTALL=1")
+pytestmark = pytest.mark.slow
 CHECKOUT = Path(__file__).parents[2]
 
 
