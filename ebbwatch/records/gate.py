@@ -137,7 +137,6 @@ class Gate:
             ledger.records,
             schema.openings,
             **ledger.enter(test, "test", self.reason if reuse else None),
-            study=self.study.name,
             text=self.study.text,
             data_hash=data_hash,
             split=split,

@@ -96,12 +96,13 @@ class Ledger:
         return [entry for entry in self._touching(months) if entry.use == "sealed"]
 
     def enter(self, months: Months, use: Use, reason: str | None = None) -> dict[str, Any]:
-        """Write an entry, unless the recipe has it already, and return the columns that identify it."""
+        """Write an entry, unless it is there already, and return the columns that identify it."""
         self.series = series.register(self.records, self.returns)
         recipe = self.study.recipe
         settings = recipe.settings.model_dump(mode="json")
         known = self.recipes(schema.ledger)
         claim = {
+            "study": self.study.name,
             "recipe": known[0]
             if known
             else add(self.records, schema.recipes, tag=recipe.tag, settings=settings, code=recipe.code),
@@ -111,7 +112,7 @@ class Ledger:
             "last": months.last,
         }
         if not rows(self.records, schema.ledger, use=use, **claim):
-            add(self.records, schema.ledger, study=self.study.name, use=use, reason=reason, **claim)
+            add(self.records, schema.ledger, use=use, reason=reason, **claim)
         return claim
 
     def neighbours(self, months: Months) -> list[str]:

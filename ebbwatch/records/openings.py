@@ -80,11 +80,15 @@ def load_opening(records: sa.Connection, number: int) -> Opening:
 
 
 def last_opened(project: Project, study: str) -> sa.Row[*tuple[Any, ...]] | None:
-    """The `at`, `text`, `settings` and `code` of the latest opening under a study's name."""
-    openings, recipes = schema.openings, schema.recipes
+    """The `at`, `text`, `settings` and `code` of the latest opening of a recipe that a study has run."""
+    openings, recipes, ledger = schema.openings, schema.recipes, schema.ledger
+    # A renamed study is in the ledger under its new name, though the opening keeps the old one.
+    ran = sa.exists().where(
+        ledger.c.study == study, ledger.c.recipe == openings.c.recipe, ledger.c.series == openings.c.series
+    )
     query = sa.select(openings.c.at, openings.c.text, recipes.c.settings, recipes.c.code).join(recipes)
     with reading(project) as records:
-        return records.execute(query.where(openings.c.study == study).order_by(openings.c.id.desc())).first()
+        return records.execute(query.where(ran).order_by(openings.c.id.desc())).first()
 
 
 def as_tested(project: Project, study: str) -> dict[str, str]:

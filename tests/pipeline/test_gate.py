@@ -49,6 +49,11 @@ def test_the_same_recipe_gets_its_stored_result_under_any_name_and_file(opened):
     opened.study("renamed", title="Reworded", data={"path": "vendor.csv"}, models={"other": {"kind": "logistic"}})
     assert opened.ok("run", "renamed", "--open-test")["test"] == before
 
+    opened.bars(make_bars("2021-06-30"), "vendor.csv")
+    assert opened.ok("status", "renamed")["test"] == before, "it is known by its new name while its stages are stale"
+    opened.study("renamed", data={"path": "vendor.csv"}, **SEED)
+    assert "models.1.l2 was 1.0, and is now 2.0" in opened.results("renamed").gate.departure()
+
 
 def test_later_months_and_another_index_open_clean(opened):
     opened.bars(make_bars("2022-12-30"))
