@@ -13,7 +13,7 @@ from data_checks.adapter import Suite
 from data_checks.data_docs import write_data_docs
 from ebbwatch import webhook
 from ebbwatch.clock import this_month
-from ebbwatch.errors import DataError, EbbwatchError, StudyError
+from ebbwatch.errors import DataError, EbbwatchError, StudyError, exit_status_of
 from ebbwatch.files import digest
 from ebbwatch.findings import Checked, Finding
 from ebbwatch.models.fitting import cache_compilations
@@ -73,7 +73,7 @@ class Stage:
                 self._mourn(project, study, step, error)
                 yield from _check_results(step.checked) if step else ()
                 if isinstance(error, EbbwatchError | OSError):
-                    status = getattr(error, "exit_status", 1)
+                    status = exit_status_of(error)
                     raise dg.Failure(str(error), {"exit_status": status}, allow_retries=False) from None
                 raise
             yield result

@@ -25,3 +25,8 @@ class GateRefusal(EbbwatchError):
 
 class StaleInput(EbbwatchError):
     """A stage's input has not been built and checked for the study and the data as they are now."""
+
+
+def exit_status_of(error: EbbwatchError | OSError) -> int:
+    """A file that the system cannot read or write counts as bad data."""
+    return error.exit_status if isinstance(error, EbbwatchError) else DataError.exit_status

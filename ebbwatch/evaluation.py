@@ -34,10 +34,10 @@ def training_rows(task: Task[Any], table: pd.DataFrame) -> np.ndarray:
 
 def train(task: Task[Any], table: pd.DataFrame) -> dict[str, Fitted]:
     """Fit every candidate on the training rows."""
-    models = {}
+    models, rows = {}, training_rows(task, table)
     for name, candidate in task.settings.models.items():
         lesson, target = task.lesson(table, candidate)
-        (models[name],) = fit(candidate, lesson, [training_rows(task, table)], target)
+        (models[name],) = fit(candidate, lesson, [rows], target)
     return models
 
 
@@ -45,7 +45,7 @@ def validate(task: Task[Any], table: pd.DataFrame, parts: pd.Series, models: Map
     """Choose a candidate and its threshold, from a table that no longer holds the test's rows."""
     table = development(table, parts)
     wanted = (parts[table.index] == "validation").to_numpy()
-    candidates = {name: task.settings.models[name] for name in models}
+    candidates = task.settings.models
     predictions = {name: task.predict(table, wanted, candidates[name], models[name]) for name in models}
     standings = {name: task.standing(own) for name, own in predictions.items()}
     settings = {name: candidate.model_dump(mode="json") for name, candidate in candidates.items()}

@@ -55,6 +55,11 @@ def _one_for_each_grid_point(tables: Any) -> Any:
 Candidates = Annotated[dict[str, ModelSettings], BeforeValidator(_one_for_each_grid_point), Field(min_length=1)]
 
 
+def longest_window(candidates: dict[str, ModelSettings]) -> int:
+    """How many daily bars the candidates read: 0 if none reads any."""
+    return max(model.window or 0 for model in candidates.values())
+
+
 @dataclass(frozen=True)
 class Recipe:
     """Parsed settings, and the source of the user's own features by module."""

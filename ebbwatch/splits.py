@@ -5,6 +5,7 @@ other column, so there is no gap or embargo to set.
 """
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -20,6 +21,8 @@ from ebbwatch.errors import DataError
 from ebbwatch.settings import Settings
 
 KEYS = ["entity", "decided", "known", "y"]
+# A column of a daily window, such as `return[t-3]`. The group is its channel.
+LAG_COLUMN = re.compile(r"(.+)\[t-\d+\]")
 PARTS = ("train", "validation", "test")
 Refit = Literal["never", "yearly", "monthly"]
 

@@ -21,6 +21,7 @@ from pydantic import TypeAdapter
 from ebbwatch.errors import EbbwatchError, StaleInput
 from ebbwatch.files import digest, file_digest, replacing, write_json
 from ebbwatch.findings import Checked
+from ebbwatch.recipe import longest_window
 from ebbwatch.study import Study
 
 Product = Mapping[str, Any]
@@ -115,7 +116,7 @@ class Store:
     def address(self, stage: str) -> str:
         source, settings = self.stages[stage], self.study.settings.model_dump(mode="json")
         settings["code"] = self.study.code
-        settings["window"] = max(model.window or 0 for model in self.study.settings.models.values())
+        settings["window"] = longest_window(self.study.settings.models)
         if "files" in source.uses:
             settings["files"] = self.data_hash
         used = [settings.get(name) for name in source.uses]

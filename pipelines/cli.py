@@ -11,7 +11,7 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
-from ebbwatch.errors import EbbwatchError, StudyError
+from ebbwatch.errors import EbbwatchError, StudyError, exit_status_of
 from ebbwatch.project import Project
 
 app = typer.Typer(
@@ -59,7 +59,7 @@ class Answers:
         try:
             yield
         except (EbbwatchError, OSError) as error:
-            exit_status = getattr(error, "exit_status", 1)
+            exit_status = exit_status_of(error)
             self.fail(str(error), exit_status)
             if self.as_json and subject:
                 self.give(subject | {"error": str(error), "exit_status": exit_status}, [])

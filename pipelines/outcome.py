@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ebbwatch.errors import EbbwatchError
+from ebbwatch.errors import EbbwatchError, exit_status_of
 from ebbwatch.findings import Finding
 from ebbwatch.project import Project
 from pipelines.startup import quick_imports
@@ -44,4 +44,4 @@ def _run(project: Project, study: str, job: str, reuse_test: str | None) -> Outc
             from pipelines.launch import launch
         return launch(project, study, job, reuse_test)
     except (EbbwatchError, OSError) as error:
-        return Outcome(study, exit_status=getattr(error, "exit_status", 1), error=str(error))
+        return Outcome(study, exit_status=exit_status_of(error), error=str(error))

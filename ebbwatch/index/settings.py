@@ -9,7 +9,7 @@ from ebbwatch.errors import StudyError
 from ebbwatch.index.indicators import indicator
 from ebbwatch.models.kinds import Mlp
 from ebbwatch.reading.source import BAR_COLUMNS, DataSettings, FileSettings
-from ebbwatch.recipe import Candidates, FeatureList, Sample
+from ebbwatch.recipe import Candidates, FeatureList, Sample, longest_window
 from ebbwatch.settings import Settings
 from ebbwatch.splits import KEYS, Split
 
@@ -96,7 +96,7 @@ class IndexRecipe(Settings):
     @property
     def all_features(self) -> list[str]:
         """The features listed, and the daily window that the candidates read, if any does."""
-        window = max(model.window or 0 for model in self.models.values())
+        window = longest_window(self.models)
         daily = [f"daily_window_{window}d"] if window else []
         return list(dict.fromkeys([*self.features.use, *daily]))
 

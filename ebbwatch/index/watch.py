@@ -8,14 +8,14 @@ from ebbwatch.index import monitoring
 from ebbwatch.records.log import Log
 from ebbwatch.results import Results
 from ebbwatch.scoring.wording import verdict_sentence
-from ebbwatch.splits import feature_columns
+from ebbwatch.splits import LAG_COLUMN, feature_columns
 
 
 def concerns(results: Results, closes: pd.Series, table: pd.DataFrame) -> dict[str, str | None]:
     """By check, what is wrong. Closes that the records have not seen are added to them."""
     study, test = results.study, results.test
     settings, day = study.settings, today(study)
-    features = table[[name for name in feature_columns(table) if "[t-" not in name]]
+    features = table[[name for name in feature_columns(table) if not LAG_COLUMN.fullmatch(name)]]
     first_seen = Log(study.project, test.id).first_seen(closes) if test else closes
     walk = settings.split.walk(table, results.split["validation"]["start"])  # type: ignore[index]
     *_, (learned, _) = walk.split()

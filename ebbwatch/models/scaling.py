@@ -1,14 +1,12 @@
 """The columns that a model reads, standardised with its training rows."""
 
-import re
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from ebbwatch.errors import DataError
-
-_LAG = re.compile(r"(.+)\[t-\d+\]")
+from ebbwatch.splits import LAG_COLUMN
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,7 @@ class Layout:
 
     @classmethod
     def of(cls, features: list[str], window: int | None) -> Self:
-        lags = {name: _LAG.fullmatch(name) for name in features}
+        lags = {name: LAG_COLUMN.fullmatch(name) for name in features}
         plain = tuple(name for name, lag in lags.items() if not lag)
         channels = tuple(dict.fromkeys(lag[1] for lag in lags.values() if lag)) if window else ()
         layout = cls(plain, channels, window or 0)

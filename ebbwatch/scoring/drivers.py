@@ -1,10 +1,11 @@
 """Which features a model leans on. Each function calls the model once, on all its altered rows together."""
 
-import re
 from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
+
+from ebbwatch.splits import LAG_COLUMN
 
 Predict = Callable[[pd.DataFrame], np.ndarray]
 
@@ -48,7 +49,7 @@ def shares(predict: Predict, row: pd.DataFrame, typical: pd.Series) -> pd.Series
 
 def _groups(features: Iterable[str]) -> tuple[list[str], np.ndarray]:
     """The features' names, and which one each column belongs to. Columns `NAME[...]` are one feature."""
-    owners = ["daily_window" if re.search(r"\[t-\d+\]$", name) else name.partition("[")[0] for name in features]
+    owners = ["daily_window" if LAG_COLUMN.fullmatch(name) else name.partition("[")[0] for name in features]
     group, names = pd.factorize(pd.Index(owners))
     return list(names), group
 
