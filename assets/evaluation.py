@@ -13,15 +13,15 @@ from assets.step import Step
 from data_checks import splits as split_checks
 from data_checks.models import FITS, MODELS, PREDICTIONS
 from data_checks.monitoring import TEST
-from ebbwatch import evaluation
+from ebbwatch.evaluation import choice as evaluation
+from ebbwatch.evaluation.validation import Validation
+from ebbwatch.index import figures
 from ebbwatch.models.fitting import Fitted
 from ebbwatch.records.ledger import Months
-from ebbwatch.report import figures
 from ebbwatch.scoring.threshold import cost_curve
 from ebbwatch.splits import development, one_table, outline
-from ebbwatch.store import Product
-from ebbwatch.validation import Validation
 from ebbwatch.wording import FLATTERED, how_to_open, wording_of
+from ebbwatch.workspace.store import Product
 
 _log = logging.getLogger("ebbwatch")
 

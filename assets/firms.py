@@ -10,7 +10,7 @@ from ebbwatch.firms import panels, targets
 from ebbwatch.firms.settings import FirmStudy
 from ebbwatch.firms.statements import SOURCES, audit, make_features
 from ebbwatch.splits import KEYS, one_table
-from ebbwatch.store import Product
+from ebbwatch.workspace.store import Product
 
 FirmStep = Step[FirmStudy]
 

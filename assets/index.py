@@ -11,19 +11,19 @@ from data_checks.labels import LABELS
 from data_checks.monitoring import MONITORING
 from data_checks.months import MONTHS
 from data_checks.series import SERIES
-from ebbwatch.index import months
-from ebbwatch.index.audit import audit
-from ebbwatch.index.features import columns_used, features_of, make_features
 from ebbwatch.index.labels import make_labels
-from ebbwatch.index.quality import Inspection
-from ebbwatch.index.series import as_of
 from ebbwatch.index.settings import IndexStudy
-from ebbwatch.index.watch import announce, concerns
-from ebbwatch.reading.bars import read_bars
+from ebbwatch.live.watch import announce, concerns
+from ebbwatch.market import months
+from ebbwatch.market.audit import audit
+from ebbwatch.market.features import columns_used, features_of, make_features
+from ebbwatch.market.quality import Inspection
+from ebbwatch.market.series import as_of
+from ebbwatch.reading.bars import read_bar_file
 from ebbwatch.reading.download import download
 from ebbwatch.reading.series import read_series
 from ebbwatch.splits import one_table
-from ebbwatch.store import Product
+from ebbwatch.workspace.store import Product
 
 IndexStep = Step[IndexStudy]
 
@@ -90,7 +90,7 @@ def monitoring(step: IndexStep) -> Product:
 def _daily(step: IndexStep, end: pd.Timestamp | None) -> Product:
     study, settings = step.study, step.settings
     start = pd.Timestamp(settings.sample.start) if settings.sample.start else None
-    file = read_bars(study.path_of(settings.data), settings.data)
+    file = read_bar_file(study.path_of(settings.data), settings.data)
     for suite in bar_checks.SUITES:
         step.check(suite, Inspection(file, settings.data, columns_used(study, file.frame.columns), start, end))
     step.check(bar_checks.READING, {"file_reads_cleanly": " ".join(file.warnings)})

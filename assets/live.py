@@ -10,11 +10,11 @@ from assets.metadata import table
 from assets.stage import publish, stage
 from assets.step import Step
 from data_checks.monitoring import FORECASTS
-from ebbwatch import webhook
 from ebbwatch.errors import GateRefusal
-from ebbwatch.forecasts import refresh
-from ebbwatch.store import Product
+from ebbwatch.live import webhook
+from ebbwatch.live.forecasts import refresh
 from ebbwatch.wording import how_to_open, wording_of
+from ebbwatch.workspace.store import Product
 
 _MONTHLY = dg.FreshnessPolicy.time_window(fail_window=timedelta(days=45), warn_window=timedelta(days=40))
 

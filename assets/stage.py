@@ -11,17 +11,17 @@ import dagster as dg
 from assets.step import Request, Step
 from data_checks.adapter import Suite
 from data_checks.data_docs import write_data_docs
-from ebbwatch import webhook
-from ebbwatch.clock import this_month
 from ebbwatch.errors import DataError, EbbwatchError, StudyError, exit_status_of
+from ebbwatch.evaluation.study import Study
 from ebbwatch.files import digest
 from ebbwatch.findings import Checked, Finding
+from ebbwatch.live import webhook
+from ebbwatch.live.clock import this_month
 from ebbwatch.models.fitting import cache_compilations
-from ebbwatch.project import Project
 from ebbwatch.report.page import write_overview, write_report
 from ebbwatch.results import Results
-from ebbwatch.store import STAGES, Product, code_version
-from ebbwatch.study import Study
+from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.store import STAGES, Product, code_version
 
 Compute = Callable[[Step[Any]], Product]
 _SEVERITIES = {"error": dg.AssetCheckSeverity.ERROR, "warning": dg.AssetCheckSeverity.WARN}

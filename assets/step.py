@@ -9,11 +9,11 @@ from pydantic import Field
 
 from data_checks.adapter import Suite
 from ebbwatch.errors import DataError
+from ebbwatch.evaluation.study import S, Study
 from ebbwatch.findings import Checked
 from ebbwatch.records.gate import Gate
 from ebbwatch.results import Results
-from ebbwatch.store import Product, Store
-from ebbwatch.study import S, Study
+from ebbwatch.workspace.store import Product, Store
 
 
 class Request(dg.ConfigurableResource[Any]):

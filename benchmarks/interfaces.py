@@ -12,13 +12,13 @@ from scipy.signal import lfilter
 
 from benchmarks.measuring import EBBWATCH, Measure, ebbwatch, measure, median, row, table
 from ebbwatch.firms.simulation import simulate
-from ebbwatch.index import months
-from ebbwatch.index.audit import audit
-from ebbwatch.index.features import features_of
 from ebbwatch.index.task import IndexTask
-from ebbwatch.project import BUNDLED
+from ebbwatch.market import months
+from ebbwatch.market.audit import audit
+from ebbwatch.market.features import features_of
 from ebbwatch.report.page import write_report
 from ebbwatch.results import load
+from ebbwatch.workspace.project import BUNDLED
 from tests.servers.loopback import ask, free_port, running, ui_is_loaded, wait_for
 
 IMPORTS = (sys.executable, "-c", "import dagster, great_expectations, sklearn.neural_network, pandas")

@@ -14,7 +14,7 @@ from joblib import Parallel
 
 from benchmarks.measuring import ebbwatch, row, table
 from benchmarks.networks import Work, scikit_learn
-from ebbwatch.evaluation import task_of
+from ebbwatch.evaluation.choice import task_of
 from ebbwatch.results import load
 from ebbwatch.splits import feature_columns
 

@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ebbwatch.reading.bars import read_bars
+from ebbwatch.reading.bars import read_bar_file
 from ebbwatch.reading.source import DataSettings
 
 DAYS = 5_000
@@ -52,7 +52,7 @@ def write_panel(kind: str, rows: int, path: Path) -> None:
 
 
 def read_symbol(path: Path) -> None:
-    bars = read_bars(path, DataSettings(path=str(path), symbol=SYMBOL))
+    bars = read_bar_file(path, DataSettings(path=str(path), symbol=SYMBOL))
     assert len(bars.frame) == DAYS
 
 

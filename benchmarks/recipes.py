@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from ebbwatch.index.features import Feature, make_features
-from ebbwatch.index.indicators import indicator, month_ends
 from ebbwatch.index.labels import make_labels
-from ebbwatch.index.recipes import Recommendation, recipe_for
+from ebbwatch.index.recommended import Recommendation, recipe_for
 from ebbwatch.index.settings import IndexStudy
 from ebbwatch.index.task import IndexTask
-from ebbwatch.reading.bars import read_bars
+from ebbwatch.market.features import Feature, make_features
+from ebbwatch.market.indicators import indicator, month_ends
+from ebbwatch.reading.bars import read_bar_file
 from ebbwatch.reading.source import DataSettings
 
 CHOSEN_ON = ("hs300", "csi500", "sse50", "sp500", "dax", "hang_seng", "nikkei225")
@@ -27,7 +27,7 @@ REFERENCE = Recommendation(["monthly_return", "momentum_3m", "realized_volatilit
 
 def load(folder: Path, index: str) -> pd.DataFrame:
     path = folder / ("hs300/hs300_daily.csv" if index == "hs300" else f"indices/{index}.csv")
-    bars = read_bars(path, DataSettings(path=str(path))).frame.loc[FIRST:LAST].dropna(subset="close")
+    bars = read_bar_file(path, DataSettings(path=str(path))).frame.loc[FIRST:LAST].dropna(subset="close")
     unfinished = bars.index[-1].day < 28
     return bars.iloc[: month_ends(bars.index)[-2] + 1] if unfinished else bars
 

@@ -1,11 +1,11 @@
-"""The checks on daily bars. `ebbwatch.index.quality` finds the faults; this suite expects none."""
+"""The checks on daily bars. `ebbwatch.market.quality` finds the faults; this suite expects none."""
 
 import numpy as np
 import pandas as pd
 
 from data_checks.adapter import Check, Suite, only, watchlist
 from ebbwatch.findings import Severity
-from ebbwatch.index.quality import Inspection, faults, rules, unused_faults
+from ebbwatch.market.quality import Inspection, faults, rules, unused_faults
 from ebbwatch.reading.source import BAR_COLUMNS
 
 _SOUND = "sound"

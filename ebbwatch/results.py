@@ -7,16 +7,16 @@ from typing import Any
 
 import pandas as pd
 
+from ebbwatch.evaluation.study import Study
+from ebbwatch.evaluation.validation import Validation
 from ebbwatch.findings import Finding
-from ebbwatch.project import Project
 from ebbwatch.records.gate import Gate
 from ebbwatch.records.ledger import Entry
 from ebbwatch.records.log import Forecast, Log
 from ebbwatch.records.openings import Tested
 from ebbwatch.splits import development
-from ebbwatch.store import Product, Store, code_version
-from ebbwatch.study import Study
-from ebbwatch.validation import Validation
+from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.store import Product, Store, code_version
 
 
 def load(name: str, project: Path | str | None = None) -> "Results":
@@ -111,7 +111,7 @@ class Results:
     @cached_property
     def track_record(self) -> dict[str, dict[str, Any] | None]:
         """The scores of the `live` and of the `backfilled` forecasts, each as for the test."""
-        from ebbwatch.evaluation import task_of  # Scoring imports scikit-learn, which most readers do not need.
+        from ebbwatch.evaluation.choice import task_of  # Scoring imports scikit-learn, which most readers do not need.
 
         test, kinds = self.test, {"live": self.scored(live=True), "backfilled": self.scored(live=False)}
         return {

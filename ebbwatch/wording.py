@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ebbwatch.evaluation.study import Study
 from ebbwatch.firms import wording as firms
 from ebbwatch.scoring.wording import alert_sentence, verdict_sentence
-from ebbwatch.study import Study
 
 Json = Mapping[str, Any]
 FLATTERED = "Validation scores are flattered by the choices made on them."

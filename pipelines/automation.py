@@ -10,13 +10,13 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
-from ebbwatch import webhook
-from ebbwatch.clock import zone_of
 from ebbwatch.errors import EbbwatchError
-from ebbwatch.project import Project
+from ebbwatch.evaluation.study import Study
+from ebbwatch.live import webhook
+from ebbwatch.live.clock import zone_of
 from ebbwatch.reading.table import read_table
 from ebbwatch.results import Results
-from ebbwatch.study import Study
+from ebbwatch.workspace.project import Project
 from pipelines.jobs import keys_of, run_config
 
 _WATCH_SECONDS = 10

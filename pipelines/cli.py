@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.text import Text
 
 from ebbwatch.errors import EbbwatchError, StudyError, exit_status_of
-from ebbwatch.project import Project
+from ebbwatch.workspace.project import Project
 
 app = typer.Typer(
     help="Monthly downside warnings for a stock index, and how far they deserve to be believed.",
@@ -116,14 +116,14 @@ def inspect(
     as_json: Json = False,
 ) -> None:
     """Show how a file is read: the columns chosen, the span, and the rows set aside."""
-    from ebbwatch.reading.bars import describe, read_bars
+    from ebbwatch.reading.bars import describe, read_bar_file
     from ebbwatch.reading.source import DataSettings
     from pipelines import display
 
     with _answering(as_json) as answers, answers.about(file=str(file)):
         path = Project.at(project).locate(file)
         settings = DataSettings(path=str(path), key=key, symbol=symbol, calendar=calendar)
-        answers.give(*display.inspected(describe(read_bars(path, settings))))
+        answers.give(*display.inspected(describe(read_bar_file(path, settings))))
 
 
 @app.command()
@@ -169,10 +169,10 @@ def status(
     as_json: Json = False,
 ) -> None:
     """Show each study's stage, verdict, latest forecast, spent months and warnings."""
+    from ebbwatch.evaluation.study import Study
+    from ebbwatch.live.status import status as status_of
     from ebbwatch.records.openings import as_tested
     from ebbwatch.results import Results
-    from ebbwatch.status import status as status_of
-    from ebbwatch.study import Study
     from pipelines import display
 
     with _answering(as_json) as answers:
@@ -226,8 +226,8 @@ def _run_job(
     folder: Path | None,
     as_json: bool,
 ) -> None:
+    from ebbwatch.evaluation.study import Study
     from ebbwatch.results import Results
-    from ebbwatch.study import Study
     from pipelines.outcome import outcomes
 
     with _answering(as_json) as answers:

@@ -5,7 +5,7 @@ from pipelines.startup import quick_imports
 with quick_imports():
     import dagster as dg
 
-    from ebbwatch.project import STUDY_NAME, Project
+    from ebbwatch.workspace.project import STUDY_NAME, Project
     from pipelines.automation import automate
     from pipelines.jobs import define
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ebbwatch.files import replacing
-from ebbwatch.project import Project
+from ebbwatch.workspace.project import Project
 
 # The folder that holds our packages. As Dagster's working directory, it keeps a user's own `assets` out.
 PACKAGES = Path(__file__).parents[1]

@@ -10,7 +10,7 @@ import dagster as dg
 from assets import evaluation, firms, index, live
 from assets.stage import Stage
 from assets.step import Request
-from ebbwatch.project import Project
+from ebbwatch.workspace.project import Project
 
 _OWN_STAGES = {"index": index.STAGES, "firms": firms.STAGES}
 _AFTER_THE_TEST = {"latest_rows", "forecasts", "track_record", "monitoring"}

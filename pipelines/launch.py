@@ -9,7 +9,7 @@ from sqlalchemy.exc import DBAPIError
 
 from ebbwatch.errors import DataError
 from ebbwatch.findings import Finding
-from ebbwatch.project import Project
+from ebbwatch.workspace.project import Project
 from pipelines.home import PACKAGES, prepare_home
 from pipelines.jobs import job_for, run_config
 from pipelines.outcome import Outcome

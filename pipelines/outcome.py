@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ebbwatch.errors import EbbwatchError, exit_status_of
 from ebbwatch.findings import Finding
-from ebbwatch.project import Project
+from ebbwatch.workspace.project import Project
 from pipelines.startup import quick_imports
 
 

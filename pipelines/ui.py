@@ -10,7 +10,7 @@ from contextlib import suppress
 import requests
 
 from ebbwatch.errors import StudyError
-from ebbwatch.project import Project
+from ebbwatch.workspace.project import Project
 from pipelines.home import prepare_home
 
 HOST = "127.0.0.1"

@@ -3,7 +3,7 @@
 from uuid import uuid4
 
 from ebbwatch.errors import StudyError
-from ebbwatch.project import Project
+from ebbwatch.workspace.project import Project
 
 
 def work(project: Project, processes: int | None) -> None:

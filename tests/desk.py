@@ -10,13 +10,13 @@ import pandas as pd
 import tomlkit
 from typer.testing import CliRunner
 
-from ebbwatch.index import months
-from ebbwatch.index.features import features_of, make_features
+from ebbwatch.evaluation.study import Study
 from ebbwatch.index.labels import make_labels
-from ebbwatch.project import Project
+from ebbwatch.market import months
+from ebbwatch.market.features import features_of, make_features
 from ebbwatch.results import Results
 from ebbwatch.splits import one_table
-from ebbwatch.study import Study
+from ebbwatch.workspace.project import Project
 from pipelines.cli import app
 
 STUDY = {

@@ -10,7 +10,7 @@ import pytest
 from typer.main import get_command
 
 from ebbwatch.firms.simulation import simulate
-from ebbwatch.project import Cluster
+from ebbwatch.workspace.project import Cluster
 from pipelines.cli import app
 from tests.desk import STUDY, make_bars
 

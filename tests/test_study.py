@@ -1,7 +1,7 @@
 import pytest
 
 from ebbwatch.errors import StudyError
-from ebbwatch.study import parse_recipe
+from ebbwatch.evaluation.study import parse_recipe
 
 FEATURE = "import numpy as np\nWINDOW = 5\ndef calm(bars):\n    return size(bars).rolling(WINDOW).mean()\n"
 HELPER = "def size(bars):\n    return np.abs(bars.close.pct_change())\n"

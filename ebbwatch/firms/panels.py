@@ -8,7 +8,7 @@ import pandas as pd
 
 from ebbwatch.errors import DataError
 from ebbwatch.firms.settings import Prices
-from ebbwatch.index.months import last_complete_month
+from ebbwatch.market.months import last_complete_month
 from ebbwatch.reading.cells import first_place, tidy
 from ebbwatch.reading.days import parse_days
 from ebbwatch.reading.files import naming, some

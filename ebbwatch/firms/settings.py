@@ -5,10 +5,10 @@ from typing import Any, ClassVar, Literal, Self
 import pandas as pd
 from pydantic import Field, model_validator
 
+from ebbwatch.evaluation.recipe import Candidates, FeatureList, Sample
 from ebbwatch.firms.ranks import rank_correlation
 from ebbwatch.models.kinds import Logistic, LogitNetwork, Ols, OlsNetwork
 from ebbwatch.reading.source import FileSettings
-from ebbwatch.recipe import Candidates, FeatureList, Sample
 from ebbwatch.settings import Settings
 from ebbwatch.splits import KEYS, Split
 

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ebbwatch import walk_forward
+from ebbwatch.evaluation import walk_forward
+from ebbwatch.evaluation.task import Task
 from ebbwatch.firms.ranks import clipped, groups, rank_correlation
 from ebbwatch.firms.scores import SPREAD_OF, score
 from ebbwatch.firms.settings import FirmStudy
 from ebbwatch.models.fitting import Fitted
 from ebbwatch.models.kinds import Logistic, ModelSettings, Ols, Target
-from ebbwatch.task import Task
 
 _TARGETS: dict[str, Target] = {"abnormal_return": "value", "above_median": "event", "classes": "classes"}
 _ENSEMBLE_SIZES, _RESAMPLES = (1, 2, 5, 10, 20), 100

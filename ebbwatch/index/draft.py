@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from ebbwatch.calendars import fitting_calendar
 from ebbwatch.index.proposal import Proposal, propose
-from ebbwatch.index.sessions import fitting_calendar
 from ebbwatch.index.settings import Alert
-from ebbwatch.reading.bars import read_bars
+from ebbwatch.reading.bars import read_bar_file
 from ebbwatch.reading.files import naming
 from ebbwatch.reading.source import DataSettings
 from ebbwatch.scoring.verdict import detectable_auc
@@ -57,10 +57,10 @@ def draft_study(
 ) -> str:
     """Return a study that suits the file `data`, which the study will know as `stored_path`."""
     settings = DataSettings(path=stored_path, key=key, symbol=symbol, calendar=calendar)
-    bars = read_bars(data, settings)
+    bars = read_bar_file(data, settings)
     if not calendar and (fitted := fitting_calendar(bars.frame.index)):
         settings = settings.model_copy(update={"calendar": fitted})
-        bars = read_bars(data, settings)  # the calendar's zone can move a time stamp to another day
+        bars = read_bar_file(data, settings)  # the calendar's zone can move a time stamp to another day
     with naming(data):
         proposal = propose(bars, settings, label)
     start, models = proposal.start, proposal.recipe.models

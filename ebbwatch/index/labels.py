@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from ebbwatch.index.backtest import SESSIONS_A_YEAR
 from ebbwatch.index.settings import Label
-from ebbwatch.scoring.worth import SESSIONS_A_YEAR
 
 # Each takes the daily closes from the decision day to the day the label is known, both included.
 _EVENTS: dict[str, Callable[[np.ndarray, float], bool]] = {

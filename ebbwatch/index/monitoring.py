@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from ebbwatch.index.months import last_complete_month
-from ebbwatch.index.sessions import calendar_end
+from ebbwatch.calendars import calendar_end
+from ebbwatch.market.months import last_complete_month
 
 # Longer than any exchange's holiday.
 _QUIET_DAYS = 14

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from ebbwatch.errors import DataError
-from ebbwatch.index import months
-from ebbwatch.index.indicators import indicator
 from ebbwatch.index.labels import make_labels
-from ebbwatch.index.quality import Inspection, blocking_faults
-from ebbwatch.index.recipes import Recommendation, recipe_for
+from ebbwatch.index.recommended import Recommendation, recipe_for
 from ebbwatch.index.settings import Label
-from ebbwatch.reading.bars import Bars
+from ebbwatch.market import months
+from ebbwatch.market.indicators import indicator
+from ebbwatch.market.quality import Inspection, blocking_faults
+from ebbwatch.reading.bars import BarFile
 from ebbwatch.reading.faults import one_a_day, say
 from ebbwatch.reading.source import DataSettings
 from ebbwatch.splits import Split
@@ -52,7 +52,7 @@ class Proposal:
     test_months: int
 
 
-def propose(bars: Bars, settings: DataSettings, kind: str) -> Proposal:
+def propose(bars: BarFile, settings: DataSettings, kind: str) -> Proposal:
     """Propose a study of the label `kind`, over every complete month in which its columns are usable."""
     days = bars.frame.index
     span = months.complete_months(days, days[-1], settings.calendar)

@@ -6,10 +6,10 @@ import pandas as pd
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from ebbwatch.errors import StudyError
-from ebbwatch.index.indicators import indicator
+from ebbwatch.evaluation.recipe import Candidates, FeatureList, Sample, longest_window
+from ebbwatch.market.indicators import indicator
 from ebbwatch.models.kinds import Mlp
 from ebbwatch.reading.source import BAR_COLUMNS, DataSettings, FileSettings
-from ebbwatch.recipe import Candidates, FeatureList, Sample, longest_window
 from ebbwatch.settings import Settings
 from ebbwatch.splits import KEYS, Split
 

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ebbwatch import walk_forward
+from ebbwatch.evaluation import walk_forward
+from ebbwatch.evaluation.task import Task
 from ebbwatch.index.settings import IndexStudy
 from ebbwatch.models.fitting import Fitted
 from ebbwatch.models.kinds import Logistic, ModelSettings, Target
@@ -13,7 +14,6 @@ from ebbwatch.scoring.calibration import recalibrate
 from ebbwatch.scoring.scores import score
 from ebbwatch.scoring.threshold import best_threshold
 from ebbwatch.scoring.verdict import judge_ranking
-from ebbwatch.task import Task
 
 _TRAILING_MONTHS = 36
 

@@ -11,9 +11,9 @@ import jax
 from jax.experimental.compilation_cache import compilation_cache
 from joblib import cpu_count
 
-from ebbwatch.models.ensemble import EnsembleFit, Group
 from ebbwatch.models.fold import Fold, Learned
 from ebbwatch.models.kinds import Ensemble
+from ebbwatch.models.networks.ensemble import EnsembleFit, Group
 
 # Otherwise JAX runs the calls of all threads one after another. It reads this when it first computes.
 jax.config.update("jax_cpu_enable_async_dispatch", False)

@@ -13,7 +13,7 @@ from scipy.special import expit, softmax
 from ebbwatch.models import trees
 from ebbwatch.models.fold import Learned
 from ebbwatch.models.kinds import GradientBoosting, ModelSettings, Target
-from ebbwatch.models.layers import Layers
+from ebbwatch.models.networks.layers import Layers
 from ebbwatch.models.scaling import Layout
 
 # Rows predicted at a time, which bounds the memory that a large ensemble needs.

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from ebbwatch.calendars import time_zone
 from ebbwatch.errors import DataError
-from ebbwatch.index.sessions import time_zone
 from ebbwatch.reading.cells import first_place
 from ebbwatch.reading.faults import RULES
 from ebbwatch.reading.files import naming, some
@@ -20,7 +20,7 @@ from ebbwatch.reading.unfinished import doubt_last_bar
 
 
 @dataclass(frozen=True)
-class Bars:
+class BarFile:
     """What a file holds.
 
     `frame` has floats by day, oldest first. Faults stay in it for the checks to name: two different bars of
@@ -34,7 +34,7 @@ class Bars:
     warnings: list[str]
 
 
-def read_bars(path: Path, settings: DataSettings) -> Bars:
+def read_bar_file(path: Path, settings: DataSettings) -> BarFile:
     """Read the daily bars of one symbol. No price is changed or filled in."""
     zone = time_zone(settings.calendar) if settings.calendar else None
     table = read_table(path, settings)
@@ -63,10 +63,10 @@ def read_bars(path: Path, settings: DataSettings) -> Bars:
     kept = frame[frame.pop("reason") == ""]
     absent = [name for name in cells if name != "close" and not kept[name].any()]
     columns = {name: header for name, header in columns.items() if name not in absent}
-    return Bars(kept.drop(columns=absent), columns, aside, warnings)
+    return BarFile(kept.drop(columns=absent), columns, aside, warnings)
 
 
-def describe(bars: Bars) -> dict[str, Any]:
+def describe(bars: BarFile) -> dict[str, Any]:
     """Say how a file was read. The span is that of the file's closes, an unfinished last bar included."""
     aside = bars.set_aside[~bars.set_aside.index.isin(bars.frame.index)]
     closes = pd.concat([bars.frame["close"], aside["close"]]).dropna().sort_index(kind="stable")

@@ -10,7 +10,7 @@ from requests.adapters import HTTPAdapter, Retry
 
 from ebbwatch.errors import DataError
 from ebbwatch.files import replacing
-from ebbwatch.reading.bars import Bars, read_bars
+from ebbwatch.reading.bars import BarFile, read_bar_file
 from ebbwatch.reading.files import require_size, some
 from ebbwatch.reading.providers import provided_csv
 from ebbwatch.reading.source import DataSettings
@@ -39,7 +39,7 @@ def download(settings: DataSettings, path: Path) -> bool:
                 draft.write_bytes(provided_csv(str(settings.provider), str(settings.symbol)))
             if path.is_file() and filecmp.cmp(draft, path, shallow=False):
                 raise _Unchanged
-            _require_no_loss(read_bars(draft, settings), path, settings)
+            _require_no_loss(read_bar_file(draft, settings), path, settings)
     except _Unchanged:
         return False
     except DataError as error:
@@ -74,9 +74,9 @@ def _fetch(url: str, draft: Path) -> None:
         raise DataError(f"{host} gave no whole answer ({type(error).__name__}). Try again later.") from None
 
 
-def _require_no_loss(new: Bars, path: Path, settings: DataSettings) -> None:
+def _require_no_loss(new: BarFile, path: Path, settings: DataSettings) -> None:
     try:
-        old = read_bars(path, settings)
+        old = read_bar_file(path, settings)
     except DataError:
         return  # there are no good data to protect
     had, has = (bars.frame.index[bars.frame["close"] > 0].unique() for bars in (old, new))

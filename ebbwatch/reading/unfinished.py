@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ebbwatch.index.sessions import closing_time, fitting_calendar
+from ebbwatch.calendars import closing_time, fitting_calendar
 from ebbwatch.reading.excel import saved_at
 from ebbwatch.reading.source import ACTIVITY
 

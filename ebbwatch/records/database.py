@@ -11,8 +11,8 @@ import pandas as pd
 import sqlalchemy as sa
 
 from ebbwatch.errors import DataError
-from ebbwatch.project import Project
 from ebbwatch.records import schema
+from ebbwatch.workspace.project import Project
 
 _WAIT_SECONDS = 120
 

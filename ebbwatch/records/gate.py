@@ -8,12 +8,12 @@ import pandas as pd
 import sqlalchemy as sa
 
 from ebbwatch.errors import GateRefusal
+from ebbwatch.evaluation.study import Study, parse_recipe
+from ebbwatch.evaluation.validation import Validation
 from ebbwatch.records import schema
 from ebbwatch.records.database import add, reading, rows, writing
 from ebbwatch.records.ledger import Entry, Ledger, Months, Use, months_in
 from ebbwatch.records.openings import Opening, Tested, last_opened, load_opening, opening_of
-from ebbwatch.study import Study, parse_recipe
-from ebbwatch.validation import Validation
 
 _ENTRIES_SHOWN = 4
 

@@ -8,9 +8,9 @@ from typing import Any, Literal, Self
 import pandas as pd
 import sqlalchemy as sa
 
+from ebbwatch.evaluation.study import Study, parse_recipe
 from ebbwatch.records import schema, series
 from ebbwatch.records.database import add, rows
-from ebbwatch.study import Study, parse_recipe
 
 Use = Literal["development", "test", "live", "sealed"]
 _USES = {

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from ebbwatch.project import Project
 from ebbwatch.records import schema
 from ebbwatch.records.database import add, reading, rows, writing
+from ebbwatch.workspace.project import Project
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ import pandas as pd
 import sqlalchemy as sa
 
 from ebbwatch.errors import StudyError
-from ebbwatch.project import Project
+from ebbwatch.evaluation.validation import Validation
 from ebbwatch.records import schema
 from ebbwatch.records.database import reading, rows
 from ebbwatch.records.ledger import Ledger, Months
-from ebbwatch.validation import Validation
+from ebbwatch.workspace.project import Project
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from typing import Any
 from scipy.special import bdtrc
 
 from ebbwatch.files import file_digest, write_json
-from ebbwatch.project import Project
 from ebbwatch.report.contents import Headline
 from ebbwatch.report.templating import render
 from ebbwatch.results import Results
 from ebbwatch.scoring.verdict import Z
+from ebbwatch.workspace.project import Project
 
 SUMMARY = "summary.json"
 FALSE_SKILL = NormalDist().cdf(-Z)

@@ -9,12 +9,14 @@ from pathlib import Path
 import pandas as pd
 
 from ebbwatch.files import replacing
-from ebbwatch.project import Project
-from ebbwatch.report import firm_study, index_study, overview
+from ebbwatch.firms import page as firm_study
+from ebbwatch.index import page as index_study
+from ebbwatch.report import overview
 from ebbwatch.report.contents import Contents
 from ebbwatch.report.tables import to_csv
 from ebbwatch.report.templating import render
 from ebbwatch.results import Results
+from ebbwatch.workspace.project import Project
 
 _CONTENTS: dict[str, Callable[[Results], Contents]] = {"index": index_study.contents, "firms": firm_study.contents}
 

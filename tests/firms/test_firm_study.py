@@ -6,8 +6,8 @@ import pytest
 from scipy.stats import spearmanr
 
 from ebbwatch.firms.simulation import simulate
-from ebbwatch.project import BUNDLED
 from ebbwatch.results import load
+from ebbwatch.workspace.project import BUNDLED
 from tests.desk import Desk
 
 EXAMPLE = tomllib.loads((BUNDLED / "studies/simulated_firms.toml").read_text("utf-8"))

@@ -14,16 +14,16 @@ from data_checks.models import MODELS, PREDICTIONS
 from data_checks.months import MONTHS
 from data_checks.series import SERIES
 from data_checks.splits import COPIES, ROWS, SIZES
-from ebbwatch.index import months
-from ebbwatch.index.audit import audit
-from ebbwatch.index.features import Feature, make_features
-from ebbwatch.index.indicators import indicator
 from ebbwatch.index.labels import make_labels
-from ebbwatch.index.series import as_of
 from ebbwatch.index.settings import Label, Publication
+from ebbwatch.market import months
+from ebbwatch.market.audit import audit
+from ebbwatch.market.features import Feature, make_features
+from ebbwatch.market.indicators import indicator
+from ebbwatch.market.series import as_of
 from ebbwatch.models.fitting import fit
 from ebbwatch.models.kinds import Logistic
-from ebbwatch.reading.bars import read_bars
+from ebbwatch.reading.bars import read_bar_file
 from ebbwatch.reading.source import DataSettings
 from ebbwatch.splits import Split, one_table
 from tests.desk import make_bars
@@ -201,7 +201,7 @@ HONEST = [
     "name", ["cac40", "chinext", "csi500", "dax", "hang_seng", "nikkei225", "sensex", "sp500", "sse50", "sse_composite"]
 )
 def test_no_honest_feature_is_flagged_on_real_indices(shared, name):
-    bars = read_bars(shared / "indices" / f"{name}.csv", DataSettings(path=name)).frame
+    bars = read_bar_file(shared / "indices" / f"{name}.csv", DataSettings(path=name)).frame
     monthly = months.resample(bars, months.complete_months(bars.index, bars.index[-1], None))
     bars = months.within(bars, monthly)
     features = [Feature(each, indicator(each).compute) for each in HONEST if indicator(each).needs <= set(bars)]

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from ebbwatch.index.labels import make_labels
-from ebbwatch.index.months import complete_months, resample
-from ebbwatch.index.series import as_of
 from ebbwatch.index.settings import Label, Publication
+from ebbwatch.market.months import complete_months, resample
+from ebbwatch.market.series import as_of
 from tests.desk import make_bars
 
 

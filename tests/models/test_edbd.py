@@ -4,8 +4,8 @@ import numpy as np
 import optax
 import pytest
 
-from ebbwatch.models.edbd import EdbdState, after_setback, edbd
 from ebbwatch.models.kinds import Edbd
+from ebbwatch.models.networks.edbd import EdbdState, after_setback, edbd
 
 CONSTANTS = Edbd(theta=0.75, kappa_a=0.1, kappa_m=0.2, gamma_a=1, gamma_m=2, phi_a=0.5, phi_m=0.25, a_max=1)
 

@@ -6,8 +6,8 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from ebbwatch.errors import DataError, StudyError
 from ebbwatch.models.fold import Fold
-from ebbwatch.models.losses import row_losses
-from ebbwatch.models.plan import hold_out, lay_out
+from ebbwatch.models.networks.losses import row_losses
+from ebbwatch.models.networks.plan import hold_out, lay_out
 
 
 def fold_of(x, y, classes=0):

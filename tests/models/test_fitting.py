@@ -15,8 +15,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ebbwatch.errors import DataError, StudyError
-from ebbwatch.models import classical, training
+from ebbwatch.models import classical
 from ebbwatch.models.fitting import Fitted, fit
+from ebbwatch.models.networks import training
 from ebbwatch.models.scaling import Layout
 
 BOOSTING = {"max_depth": 2, "learning_rate": 0.03, "l2_regularization": 1.0}
@@ -135,7 +136,8 @@ def test_one_core_gives_the_same_ensemble_and_compiled_code_is_kept(table, fitte
 import os, pathlib, sys
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 import pandas
-from ebbwatch.models import fitting, kinds
+from ebbwatch.models import fitting
+from ebbwatch.models import kinds
 folder = pathlib.Path(sys.argv[1])
 fitting.cache_compilations(folder / "compiled")
 settings = kinds.Network.model_validate_json(sys.argv[2])

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 import time_machine
 
-from ebbwatch.forecasts import refresh
-from ebbwatch.index.sessions import sessions
+from ebbwatch.calendars import sessions
+from ebbwatch.live.forecasts import refresh
 from pipelines.automation import automate
 from pipelines.jobs import define
 from tests.desk import make_bars, rows_from

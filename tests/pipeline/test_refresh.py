@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import time_machine
 
-from ebbwatch.forecasts import refresh
+from ebbwatch.live.forecasts import refresh
 from ebbwatch.records.database import reading
 from tests.desk import make_bars, rows_from
 

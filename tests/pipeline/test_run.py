@@ -10,7 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ebbwatch import evaluation, walk_forward
+from ebbwatch.evaluation import choice as evaluation
+from ebbwatch.evaluation import walk_forward
 from ebbwatch.results import load
 from tests.desk import Desk, make_bars
 

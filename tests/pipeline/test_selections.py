@@ -5,7 +5,7 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from ebbwatch.project import Project
+from ebbwatch.workspace.project import Project
 from pipelines.jobs import define, run_config
 from tests.desk import make_bars
 

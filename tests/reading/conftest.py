@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ebbwatch.reading.bars import read_bars
+from ebbwatch.reading.bars import read_bar_file
 from ebbwatch.reading.source import DataSettings
 
 
@@ -38,6 +38,6 @@ def read(path):
     def read(text=None, encoding="utf-8", **settings):
         if text is not None:
             path.write_bytes(text.encode(encoding))
-        return read_bars(path, DataSettings(path=str(path), **settings))
+        return read_bar_file(path, DataSettings(path=str(path), **settings))
 
     return read

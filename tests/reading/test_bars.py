@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 import time_machine
 
+from ebbwatch import calendars as sessions
 from ebbwatch.errors import DataError, StudyError
-from ebbwatch.index import sessions
-from ebbwatch.reading.bars import describe, read_bars
+from ebbwatch.reading.bars import describe, read_bar_file
 from ebbwatch.reading.source import DataSettings
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*load_merged_cells")
@@ -110,7 +110,7 @@ def test_sessions_stop_where_the_calendar_does():
 def exports(shared):
     keys = {"hikyuu_compound_sh_day.h5": "/data/SH000001"}
     paths = [path for path in (shared / "exports").iterdir() if path.name not in NOT_DAILY_BARS]
-    return {path.name: read_bars(path, DataSettings(path="x", key=keys.get(path.name))) for path in paths}
+    return {path.name: read_bar_file(path, DataSettings(path="x", key=keys.get(path.name))) for path in paths}
 
 
 def test_real_exports_read_to_their_published_figures(shared, exports):
@@ -132,10 +132,10 @@ def test_every_vendor_gives_the_same_monthly_returns(shared, exports):
 
 
 def test_known_defects_are_flagged(shared, exports):
-    sse50 = read_bars(shared / "indices/sse50.csv", DataSettings(path="x"))
+    sse50 = read_bar_file(shared / "indices/sse50.csv", DataSettings(path="x"))
     assert "2006-06-22 (volume jumps" in describe(sse50)["warnings"][0]
     assert "headers match" in " ".join(describe(exports["yfinance_tz_shifted_header_sso.csv"])["warnings"])
     assert exports["wind_hs300.xlsx"].frame.index[-1] == pd.Timestamp("2024-12-16")
     for name, cause in NOT_DAILY_BARS.items():
         with pytest.raises(DataError, match=cause):
-            read_bars(shared / "exports" / name, DataSettings(path="x"))
+            read_bar_file(shared / "exports" / name, DataSettings(path="x"))

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from data_checks.bars import SUITES, evidence
-from ebbwatch.index.quality import Inspection
-from ebbwatch.index.sessions import sessions
-from ebbwatch.reading.bars import Bars
+from ebbwatch.calendars import sessions
+from ebbwatch.market.quality import Inspection
+from ebbwatch.reading.bars import BarFile
 from ebbwatch.reading.source import DataSettings
 
 (SUITE,) = SUITES
@@ -23,7 +23,7 @@ def bars(make_bars):
 
 def inspection(frame, used=("close", "volume"), start=None, end=None, **settings):
     settings = DataSettings(path="x", calendar="XSHG", **settings)
-    return Inspection(Bars(frame, {}, frame[:0], []), settings, frozenset(used), start, end)
+    return Inspection(BarFile(frame, {}, frame[:0], []), settings, frozenset(used), start, end)
 
 
 def failures(*arguments, **options):

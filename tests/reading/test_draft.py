@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ebbwatch.calendars import sessions
 from ebbwatch.errors import DataError
 from ebbwatch.index.draft import draft_study
-from ebbwatch.index.sessions import sessions
 from ebbwatch.index.settings import IndexStudy
 
 

@@ -11,8 +11,8 @@ import pytest
 import sqlalchemy as sa
 
 from ebbwatch.errors import DataError, GateRefusal
-from ebbwatch.evaluation import score_test
-from ebbwatch.forecasts import refresh
+from ebbwatch.evaluation.choice import score_test
+from ebbwatch.live.forecasts import refresh
 from ebbwatch.records.gate import Gate
 from ebbwatch.records.ledger import Months
 from tests.desk import Desk, make_bars
@@ -24,7 +24,7 @@ TEST = Months("2019-02", "2020-12")
 
 def start(target, *arguments):
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["ebbwatch.forecasts", "ebbwatch.models.classical", "tests.desk", "pytest"])
+    processes.set_forkserver_preload(["ebbwatch.live.forecasts", "ebbwatch.models.classical", "tests.desk", "pytest"])
     process = processes.Process(target=target, args=arguments)
     process.start()
     return process

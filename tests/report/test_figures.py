@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ebbwatch.report import figures
+from ebbwatch.index import figures
 from ebbwatch.report.axes import Axis
 from ebbwatch.report.charts import Line, chart
 from ebbwatch.report.tables import to_csv

@@ -9,8 +9,8 @@ from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
 from ebbwatch import results
-from ebbwatch.project import BUNDLED, Project
 from ebbwatch.report.page import write_overview, write_report
+from ebbwatch.workspace.project import BUNDLED, Project
 from pipelines.cli import app
 
 TITLE = "沪深300 <script>alert(1)</script> & {{ 7 * 7 }}"

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from benchmarks.recipes import CHOSEN_ON, REFERENCE, load, walk_forward
-from ebbwatch.index.recipes import recipe_for
-from ebbwatch.project import BUNDLED, Project
+from ebbwatch.index.recommended import recipe_for
+from ebbwatch.workspace.project import BUNDLED, Project
 
 
 @pytest.fixture(scope="module")

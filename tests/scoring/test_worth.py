@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from ebbwatch.scoring.worth import worth
+from ebbwatch.index.backtest import worth
 
 
 def test_trades_happen_at_the_close_after_the_decision():

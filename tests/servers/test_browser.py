@@ -3,8 +3,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from ebbwatch.project import Project
 from ebbwatch.results import load
+from ebbwatch.workspace.project import Project
 from tests.servers.loopback import runs_in, wait_for
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")

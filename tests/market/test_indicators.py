@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from ebbwatch.errors import StudyError
-from ebbwatch.index.indicators import FAMILIES, indicator, month_ends
-from ebbwatch.index.recipes import recipe_for
+from ebbwatch.index.recommended import recipe_for
+from ebbwatch.market.indicators import FAMILIES, indicator, month_ends
 
 NAMES = [pattern.replace("N", "10") for pattern in FAMILIES]
 NAMES += [f"log_{name}" for name, family in zip(NAMES, FAMILIES.values(), strict=True) if family.positive]

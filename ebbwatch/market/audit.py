@@ -5,7 +5,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from ebbwatch.errors import StudyError
-from ebbwatch.index.features import Feature
+from ebbwatch.market.features import Feature
 
 TOLERANCE = 1e-9
 

@@ -8,10 +8,10 @@ import jax
 import numpy as np
 
 from ebbwatch.errors import DataError
-from ebbwatch.models import training
 from ebbwatch.models.fold import Fold, Learned
 from ebbwatch.models.kinds import Ensemble
-from ebbwatch.models.plan import lay_out
+from ebbwatch.models.networks import training
+from ebbwatch.models.networks.plan import lay_out
 
 # Unless the settings say otherwise there is a check every epoch, but within these numbers of updates.
 FEWEST_UPDATES, MOST_UPDATES = 20, 200

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from ebbwatch.clock import today
 from ebbwatch.errors import EbbwatchError
+from ebbwatch.evaluation.study import Study
 from ebbwatch.index.monitoring import staleness
+from ebbwatch.live.clock import today
 from ebbwatch.results import Results
-from ebbwatch.study import Study
 
 
 def status(results: Results) -> dict[str, Any]:

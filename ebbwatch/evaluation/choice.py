@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ebbwatch.errors import DataError
+from ebbwatch.evaluation.study import Study
+from ebbwatch.evaluation.task import Task
+from ebbwatch.evaluation.validation import Validation
 from ebbwatch.firms.task import FirmTask
 from ebbwatch.index.task import IndexTask
 from ebbwatch.models.diagnosis import diagnose
@@ -16,9 +19,6 @@ from ebbwatch.records.ledger import Months
 from ebbwatch.records.openings import Opening
 from ebbwatch.scoring.drivers import importance
 from ebbwatch.splits import development, feature_columns
-from ebbwatch.study import Study
-from ebbwatch.task import Task
-from ebbwatch.validation import Validation
 
 _TASKS: dict[str, type[Task[Any]]] = {"index": IndexTask, "firms": FirmTask}
 

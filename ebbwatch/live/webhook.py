@@ -6,9 +6,9 @@ import requests
 import sqlalchemy as sa
 
 from ebbwatch.files import digest
-from ebbwatch.project import Project
 from ebbwatch.records import schema
 from ebbwatch.records.database import add, reading, rows, writing
+from ebbwatch.workspace.project import Project
 
 URL_VARIABLE = "EBBWATCH_WEBHOOK_URL"
 _TIMEOUT_SECONDS = 10

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ebbwatch import walk_forward
-from ebbwatch.clock import is_live, today
-from ebbwatch.evaluation import predict_as_tested, task_of
+from ebbwatch.evaluation import walk_forward
+from ebbwatch.evaluation.choice import predict_as_tested, task_of
+from ebbwatch.evaluation.study import Study
+from ebbwatch.live.clock import is_live, today
 from ebbwatch.records.gate import Gate
 from ebbwatch.records.ledger import Months
 from ebbwatch.records.log import Log
 from ebbwatch.records.openings import Tested
 from ebbwatch.scoring.drivers import shares
 from ebbwatch.splits import feature_columns
-from ebbwatch.study import Study
 
 _REBUILT_DAYS, _REBUILD_TOLERANCE = 2, 1e-4
 

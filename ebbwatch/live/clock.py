@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 
 import pandas as pd
 
-from ebbwatch.index.sessions import time_zone
-from ebbwatch.study import Study
+from ebbwatch.calendars import time_zone
+from ebbwatch.evaluation.study import Study
 
 LAST_LIVE_DAY = 10
 

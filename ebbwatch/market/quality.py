@@ -5,9 +5,9 @@ from functools import partial
 
 import pandas as pd
 
-from ebbwatch.index.sessions import covers, sessions
+from ebbwatch.calendars import covers, sessions
 from ebbwatch.reading import faults as bar_faults
-from ebbwatch.reading.bars import Bars
+from ebbwatch.reading.bars import BarFile
 from ebbwatch.reading.faults import ACCEPT, Rule, one_a_day, say
 from ebbwatch.reading.source import BAR_COLUMNS, DataSettings
 
@@ -18,7 +18,7 @@ _LAST_SESSIONS = 3
 class Inspection:
     """Bars as one study uses them: the columns in `used`, from `start` to `end` (None: no bound)."""
 
-    bars: Bars
+    bars: BarFile
     settings: DataSettings
     used: frozenset[str]
     start: pd.Timestamp | None = None

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from ebbwatch.firms import wording
-from ebbwatch.report import figures
+from ebbwatch.index import figures
 from ebbwatch.report.axes import Axis
 from ebbwatch.report.charts import BLUE, GREY, Dots, Line, Mark, chart
 from ebbwatch.report.contents import Contents, Headline

@@ -15,7 +15,7 @@ from pydantic import Field, ValidationError
 from ebbwatch.errors import StudyError
 from ebbwatch.settings import Settings, explain, read_toml, unknown
 
-BUNDLED = Path(__file__).parent / "examples"
+BUNDLED = Path(__file__).parents[1] / "examples"
 EXAMPLES = "ebbwatch-examples"
 STUDY_NAME = re.compile(r"[A-Za-z0-9_]+")
 

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from ebbwatch.calendars import last_session
 from ebbwatch.errors import DataError
-from ebbwatch.index.sessions import last_session
 
 _LATEST_START = 10
 

@@ -8,14 +8,14 @@ from typing import Any, Generic, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from ebbwatch.errors import DataError, StudyError
+from ebbwatch.evaluation.recipe import Recipe
 from ebbwatch.files import digest, file_digest
 from ebbwatch.firms.settings import FirmStudy
-from ebbwatch.index.own_features import source_of
 from ebbwatch.index.settings import IndexStudy
-from ebbwatch.project import Project
+from ebbwatch.market.own_features import source_of
 from ebbwatch.reading.source import FileSettings
-from ebbwatch.recipe import Recipe
 from ebbwatch.settings import explain, read_toml, unknown
+from ebbwatch.workspace.project import Project
 
 KINDS: dict[str, type[IndexStudy | FirmStudy]] = {"index": IndexStudy, "firms": FirmStudy}
 S = TypeVar("S", bound=IndexStudy | FirmStudy, covariant=True)

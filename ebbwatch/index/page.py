@@ -4,13 +4,13 @@ from typing import Any
 
 import pandas as pd
 
-from ebbwatch.report import figures
+from ebbwatch.index import figures
+from ebbwatch.index.backtest import Worth, worth
 from ebbwatch.report.contents import Contents, Headline
 from ebbwatch.report.periods import Period, periods_of, stacked
 from ebbwatch.results import Results
 from ebbwatch.scoring import wording
 from ebbwatch.scoring.threshold import cost_curve
-from ebbwatch.scoring.worth import Worth, worth
 
 
 def contents(results: Results) -> Contents:

@@ -12,11 +12,11 @@ import jax.numpy as jnp
 import optax
 from jax import lax
 
-from ebbwatch.models.edbd import after_setback, edbd
 from ebbwatch.models.kinds import Ensemble
-from ebbwatch.models.layers import Layers
-from ebbwatch.models.losses import row_losses
-from ebbwatch.models.plan import Plan, Rows
+from ebbwatch.models.networks.edbd import after_setback, edbd
+from ebbwatch.models.networks.layers import Layers
+from ebbwatch.models.networks.losses import row_losses
+from ebbwatch.models.networks.plan import Plan, Rows
 
 # The arrays are too small to share among cores: handing them over would cost more than the arithmetic.
 _ONE_CORE = {

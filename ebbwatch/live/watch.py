@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from ebbwatch import webhook
-from ebbwatch.clock import today
 from ebbwatch.index import monitoring
+from ebbwatch.live import webhook
+from ebbwatch.live.clock import today
 from ebbwatch.records.log import Log
 from ebbwatch.results import Results
 from ebbwatch.scoring.wording import verdict_sentence

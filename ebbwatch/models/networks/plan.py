@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ebbwatch.errors import DataError, StudyError
-from ebbwatch.models import layers
 from ebbwatch.models.fold import Fold, Weights
 from ebbwatch.models.kinds import Ensemble, Loss
+from ebbwatch.models.networks import layers
 from ebbwatch.models.scaling import moments
 
 # Rows whose loss is measured at a time, when training is in batches.

@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Generic
 import numpy as np
 import pandas as pd
 
+from ebbwatch.evaluation.study import S
 from ebbwatch.models.fitting import Fitted
 from ebbwatch.models.kinds import ModelSettings, Target
-from ebbwatch.study import S
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from ebbwatch.errors import StudyError
-from ebbwatch.index import own_features
-from ebbwatch.index.indicators import indicator
+from ebbwatch.evaluation.study import Study
 from ebbwatch.index.settings import IndexStudy
+from ebbwatch.market import own_features
+from ebbwatch.market.indicators import indicator
 from ebbwatch.reading.source import BAR_COLUMNS
-from ebbwatch.study import Study
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,10 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from ebbwatch.errors import EbbwatchError, StaleInput
+from ebbwatch.evaluation.recipe import longest_window
+from ebbwatch.evaluation.study import Study
 from ebbwatch.files import digest, file_digest, replacing, write_json
 from ebbwatch.findings import Checked
-from ebbwatch.recipe import longest_window
-from ebbwatch.study import Study
 
 Product = Mapping[str, Any]
 """A stage's output by name: frames, bytes and JSON values."""
@@ -70,7 +70,7 @@ STAGES = {
 @cache
 def code_version() -> str:
     """A digest of every line that computes or checks a stage, and of the numerical libraries' versions."""
-    root = Path(__file__).parents[1]
+    root = Path(__file__).parents[2]
     files = sorted(path for name in ("ebbwatch", "data_checks", "assets") for path in (root / name).rglob("*.py"))
     libraries = [version(name) for name in ("exchange-calendars", "jax", "numpy", "pandas", "scikit-learn")]
     return digest([*map(file_digest, files), *libraries])[:16]

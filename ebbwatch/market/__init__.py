@@ -1,0 +1,1 @@
+"""What studies of markets share: the quality of bars, months, features, other series and the look-ahead audit."""

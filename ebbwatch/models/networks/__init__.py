@@ -1,0 +1,1 @@
+"""Ensembles of small networks: their layers, and their training in JAX."""
