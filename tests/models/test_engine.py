@@ -7,7 +7,8 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from ebbwatch.errors import DataError, StudyError
 from ebbwatch.models.fold import Fold
 from ebbwatch.models.networks.losses import row_losses
-from ebbwatch.models.networks.plan import hold_out, lay_out
+from ebbwatch.models.networks.plan import make_plan
+from ebbwatch.models.networks.rows import hold_out
 
 
 def fold_of(x, y, classes=0):
@@ -15,7 +16,7 @@ def fold_of(x, y, classes=0):
 
 
 def starting_weights(settings, fold):
-    plan, _ = lay_out(settings, fold)
+    plan = make_plan(settings, fold, len(fold.y))
     return plan.unpack(plan.starting_weights(settings.seed, 1)[0].astype(float))
 
 

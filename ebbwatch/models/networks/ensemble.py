@@ -11,7 +11,8 @@ from ebbwatch.errors import DataError
 from ebbwatch.models.fold import Fold, Learned
 from ebbwatch.models.kinds import Ensemble
 from ebbwatch.models.networks import training
-from ebbwatch.models.networks.plan import lay_out
+from ebbwatch.models.networks.plan import make_plan
+from ebbwatch.models.networks.rows import divide, padded_rows
 
 # Unless the settings say otherwise there is a check every epoch, but within these numbers of updates.
 FEWEST_UPDATES, MOST_UPDATES = 20, 200
@@ -30,8 +31,10 @@ class EnsembleFit:
 
     def __init__(self, settings: Ensemble, fold: Fold) -> None:
         self.settings = settings
-        self.plan, self.rows = lay_out(settings, fold)
-        self.groups = ceil(settings.members / self.plan.group)
+        training_rows, held_rows = divide(settings, fold)
+        self.plan = make_plan(settings, fold, len(training_rows))
+        self.rows = padded_rows(fold, training_rows, held_rows, block=self.plan.block, l2=settings.l2)
+        self.groups = ceil(settings.members / self.plan.group_size)
         epoch = ceil(self.rows.training / settings.batch_size)
         total = settings.updates or epoch * (settings.epochs or 0)
         between = settings.check_every or min(max(epoch, FEWEST_UPDATES), MOST_UPDATES)
@@ -40,7 +43,7 @@ class EnsembleFit:
 
     def start(self) -> list[Group]:
         """Untrained groups, each with its own stream of random numbers. This compiles what is new."""
-        weights = self.plan.starting_weights(self.settings.seed, self.groups * self.plan.group)
+        weights = self.plan.starting_weights(self.settings.seed, self.groups * self.plan.group_size)
         groups = []
         for number, own in enumerate(np.split(weights, self.groups), start=1):
             random = np.random.default_rng([self.settings.seed, number])
@@ -79,7 +82,7 @@ class EnsembleFit:
         notes = [] if sound.all() else [f"{(~sound).sum()} of {count} members diverged and were left out."]
 
         weights = self.plan.unpack(kept[sound].astype(float))
-        last, _ = self.plan.sizes[-1]
+        last = self.plan.layers[-1].name
         weights[last] = self.rows.scale * weights[last]
         weights[f"{last}_bias"] = self.rows.scale * weights[f"{last}_bias"] + self.rows.centre
         return Learned(weights, np.c_[self.checks[:checks], losses[:, sound].mean(axis=1)], notes)
@@ -87,7 +90,7 @@ class EnsembleFit:
     def _advance(self, members: training.Member, updates: int, random: np.random.Generator) -> training.Member:
         batches = None
         if self.plan.batch:
-            shape = (self.plan.group, self.plan.batch)
+            shape = (self.plan.group_size, self.plan.batch)
             batches = np.zeros((self.settings.check_every or MOST_UPDATES, *shape), np.int32)
             batches[:updates] = random.integers(self.rows.training, size=(updates, *shape), dtype=np.int32)
         return training.advance(self.plan, members, self._on_device, batches, np.int32(updates))

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import reduce
 from itertools import pairwise
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -107,16 +107,24 @@ class Layers:
         return self.recur(gru, blank, days) if settings.kind == "gru" else self.recur(lstm, (blank, blank), days)[0]
 
 
-def sizes(settings: Ensemble, inputs: int, channels: int, outputs: int) -> dict[str, tuple[int, int]]:
-    """Each layer's numbers of outputs and inputs."""
-    layers = {}
+class LayerSize(NamedTuple):
+    name: str
+    outputs: int
+    inputs: int
+
+
+def layer_sizes(settings: Ensemble, inputs: int, channels: int, outputs: int) -> tuple[LayerSize, ...]:
+    """The layers of a network, first to last. A summary of the daily window takes the place of its columns."""
+    layers = []
     if isinstance(settings, Cnn):
-        for layer, (before, after) in enumerate(pairwise((channels, *settings.filters))):
-            layers[f"conv{layer}"] = (after, settings.kernel * before)
+        for number, (before, after) in enumerate(pairwise((channels, *settings.filters))):
+            layers.append(LayerSize(f"conv{number}", after, settings.kernel * before))
         inputs += settings.filters[-1] * settings.pooled_days - settings.window * channels
     elif isinstance(settings, Recurrent):
         gates = settings.units * (3 if settings.kind == "gru" else 4)
-        layers = {"gates": (gates, channels), "feedback": (gates, settings.units)}
+        layers += [LayerSize("gates", gates, channels), LayerSize("feedback", gates, settings.units)]
         inputs += settings.units - settings.window * channels
-    widths = pairwise((inputs, *settings.widths(inputs, outputs), outputs))
-    return layers | {f"dense{layer}": (after, before) for layer, (before, after) in enumerate(widths)}
+    widths = (inputs, *settings.widths(inputs, outputs), outputs)
+    for number, (before, after) in enumerate(pairwise(widths)):
+        layers.append(LayerSize(f"dense{number}", after, before))
+    return tuple(layers)

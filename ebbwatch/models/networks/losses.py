@@ -4,7 +4,9 @@ import jax
 import jax.numpy as jnp
 import optax
 
-from ebbwatch.models.kinds import Loss
+from ebbwatch.errors import DataError, StudyError
+from ebbwatch.models.fold import Fold
+from ebbwatch.models.kinds import Ensemble, Loss
 
 # Where a prediction's logarithm is taken, it is held this far above minus one.
 _LOG_FLOOR = 1e-4
@@ -12,6 +14,21 @@ _LOG_FLOOR = 1e-4
 # JAX's own derivative needs a logarithm, which an update can do without.
 _softplus = jax.custom_jvp(jax.nn.softplus)
 _softplus.defjvps(lambda change, _, z: change * (0.5 + 0.5 * jnp.tanh(0.5 * z)))
+
+
+def choose_loss(settings: Ensemble, fold: Fold) -> Loss:
+    """The loss that the settings name, if it suits the fold's targets, or else the usual one for them."""
+    has_classes = fold.classes > 0
+    loss = settings.loss or ("cross_entropy" if has_classes else "mse")
+    learns_classes = loss == "cross_entropy"
+    if learns_classes != has_classes:
+        target = "classes" if has_classes else "values"
+        raise StudyError(f"The loss {loss!r} cannot learn {target}. Remove `loss` to get the one that can.")
+    if loss == "mape" and (fold.y == 0).any():
+        raise DataError("The loss 'mape' divides by the target, which is zero in some rows. Use 'mae'.")
+    if loss == "msle" and fold.y.min() <= -1:
+        raise DataError(f"The loss 'msle' needs targets above -1, and the lowest is {fold.y.min():g}. Use 'mse'.")
+    return loss
 
 
 def row_losses(loss: Loss, outputs: jax.Array, y: jax.Array, centre: jax.Array, scale: jax.Array) -> jax.Array:

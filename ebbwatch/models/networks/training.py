@@ -16,7 +16,8 @@ from ebbwatch.models.kinds import Ensemble
 from ebbwatch.models.networks.edbd import after_setback, edbd
 from ebbwatch.models.networks.layers import Layers
 from ebbwatch.models.networks.losses import row_losses
-from ebbwatch.models.networks.plan import Plan, Rows
+from ebbwatch.models.networks.plan import Plan
+from ebbwatch.models.networks.rows import Rows
 
 # The arrays are too small to share among cores: handing them over would cost more than the arithmetic.
 _ONE_CORE = {
@@ -53,7 +54,7 @@ def start(settings: Ensemble, weights: jax.Array, key: jax.Array) -> Member:
 def advance(plan: Plan, member: Member, rows: Rows, batches: jax.Array | None, updates: jax.Array) -> Member:
     """Make `updates` updates, then a check. `batches` holds the row numbers for each update and member."""
     optimiser = _optimiser(plan.settings)
-    penalised = jnp.concatenate([jnp.full(a * b, not name.endswith("_bias")) for name, (a, b), _ in plan.arrays])
+    penalised = jnp.concatenate([jnp.full(parameter.size, not parameter.is_bias) for parameter in plan.parameters])
 
     def update(step: jax.Array, member: Member) -> Member:
         key, dropout = jax.random.split(member.key) if plan.settings.dropout else (member.key, None)
