@@ -5,7 +5,6 @@ Only training months set the level, and no label of the test is ever computed.
 
 from bisect import bisect_left
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -22,10 +21,12 @@ from ebbwatch.reading.faults import one_a_day, say
 from ebbwatch.reading.source import DataSettings
 from ebbwatch.splits import Split
 
-_TEST_SHARE, _LONGEST_TEST = 0.4, 120
-_VALIDATION_SHARE, _ENOUGH_VALIDATION = 0.25, 12
+_TEST_SHARE, _LONGEST_TEST_MONTHS = 0.4, 120
+_VALIDATION_SHARE, _ENOUGH_VALIDATION_MONTHS = 0.25, 12
+# A label looks one month ahead, so each boundary purges one month.
+_PURGED_MONTHS = 1
 _EVENT_RATE, _LEVEL_STEP = 0.2, 0.005
-# A column is worth a later start if it leaves this many months, or nearly all of them.
+# A column is worth a later start if it leaves this many months, or this share of those with usable closes.
 _AMPLE_MONTHS, _NEARLY_ALL = 180, 0.9
 
 
@@ -39,7 +40,7 @@ class Onset:
 
 @dataclass(frozen=True)
 class Proposal:
-    """A study that runs on the bars. `left_out` has the columns whose sound months are too few."""
+    """A study that runs on the bars. `left_out` has the columns whose usable months are too few."""
 
     start: Onset
     end: pd.Period
@@ -55,75 +56,147 @@ class Proposal:
 def propose(bars: BarFile, settings: DataSettings, kind: str) -> Proposal:
     """Propose a study of the label `kind`, over every complete month in which its columns are usable."""
     days = bars.frame.index
-    span = months.complete_months(days, days[-1], settings.calendar)
-    onsets = _onsets(Inspection(bars, settings, frozenset(), end=span[-1].end_time), span)
-    enough = min(_AMPLE_MONTHS, _NEARLY_ALL * (span >= onsets["close"].month).sum())
-    left_out = {column: onset for column, onset in onsets.items() if (span >= onset.month).sum() < enough}
-    recipe = recipe_for(kind, frozenset(onsets.keys() - left_out))
-    indicators = [indicator(name) for name in recipe.features]
-    needed = sorted({"close"}.union(*(each.needs for each in indicators)))
-    start = max((onsets[column] for column in needed), key=lambda onset: onset.month)
+    complete_months = months.complete_months(days, days[-1], settings.calendar)
+    last_month = complete_months[-1]
+    inspection = Inspection(bars, settings, frozenset(), end=last_month.end_time)
 
-    sample = bars.frame.loc[start.month.start_time : span[-1].end_time].dropna(subset="close")
+    onsets = _onsets(inspection, complete_months)
+    left_out = _columns_that_start_too_late(onsets, complete_months)
+    recipe = recipe_for(kind, frozenset(onsets.keys() - left_out.keys()))
+    start = _latest_onset(recipe, onsets)
+
+    sample = bars.frame.loc[start.month.start_time : last_month.end_time].dropna(subset="close")
     sample = sample[~sample.index.duplicated()]
-    month_ends = pd.concat([each.compute(sample) for each in indicators], axis=1).dropna().index
-    test_months = _test_months(len(month_ends) - 1)
-    development = month_ends[: -test_months - 1]
-    validation, label, rate = _divide(sample["close"], development, kind)
-    validation_start, test_start = month_ends[[validation, len(development)]].to_period("M")
-    return Proposal(start, span[-1], left_out, recipe, label, rate, validation_start, test_start, test_months)
+    closes = sample["close"]
+    decision_days = _days_with_every_feature(recipe, sample)
+
+    # The last decision's outcome lies beyond the file.
+    labelled_months = len(decision_days) - 1
+    test_months = _test_months(labelled_months)
+    first_test = labelled_months - test_months
+    first_validation = _first_validation_month(closes, decision_days[:first_test], kind)
+
+    training_days = decision_days[:first_validation]
+    label = _choose_label(closes, training_days, kind)
+    return Proposal(
+        start=start,
+        end=last_month,
+        left_out=left_out,
+        recipe=recipe,
+        label=label,
+        event_rate=_event_rate(closes, training_days, label),
+        validation_start=decision_days[first_validation].to_period("M"),
+        test_start=decision_days[first_test].to_period("M"),
+        test_months=test_months,
+    )
 
 
-def _onsets(inspection: Inspection, span: pd.PeriodIndex) -> dict[str, Onset]:
-    frame = inspection.bars.frame
-    faults = {column: blocking_faults(inspection, frozenset({column})) for column in frame}
-    absent = span.difference(frame.index.to_period("M")).to_timestamp().to_series()
-    closes = one_a_day([faults["close"], say(absent, absent.notna(), "no bars in this month")])
-    # A later start can leave out a faulty early history. Any other faulty close is for the checks to show.
-    faults["close"] = closes if closes.index.max() < span[len(span) // 3].start_time else closes.iloc[:0]
-    return {
-        column: Onset(found.index[-1].to_period("M") + 1, f"{found.index[-1].date()}: {found.iloc[-1]}")
-        if len(found) and found.index[-1] >= span[0].start_time
-        else Onset(span[0], None)
-        for column, found in faults.items()
-    }
+def _onsets(inspection: Inspection, complete_months: pd.PeriodIndex) -> dict[str, Onset]:
+    """From which month each column of the bars is usable."""
+    onsets = {}
+    for column in inspection.bars.frame:
+        if column == "close":
+            faults = _early_faults_of_the_close(inspection, complete_months)
+        else:
+            faults = blocking_faults(inspection, frozenset({column}))
+        onsets[column] = _onset_after(faults, complete_months[0])
+    return onsets
 
 
-def _test_months(labelled: int) -> int:
-    """Each boundary purges one month. A short history shortens the test before it starves the fit."""
+def _early_faults_of_the_close(inspection: Inspection, complete_months: pd.PeriodIndex) -> pd.Series:
+    """The faulty closes and the months with no bars, if all lie in the first third of the history; else none.
+
+    A later start can leave out a faulty early history. Any other faulty close is for the checks to show.
+    """
+    months_with_bars = inspection.bars.frame.index.to_period("M")
+    empty_months = complete_months.difference(months_with_bars).to_timestamp().to_series()
+    gaps = say(empty_months, empty_months.notna(), "no bars in this month")
+    faults = one_a_day([blocking_faults(inspection, frozenset({"close"})), gaps])
+
+    end_of_first_third = complete_months[len(complete_months) // 3].start_time
+    all_are_early = (faults.index < end_of_first_third).all()
+    return faults if all_are_early else faults.iloc[:0]
+
+
+def _onset_after(faults: pd.Series, first_month: pd.Period) -> Onset:
+    """`faults` holds a description for each faulty day, in order."""
+    if faults.empty or faults.index[-1] < first_month.start_time:
+        return Onset(first_month, fault=None)
+    last_day, description = faults.index[-1], faults.iloc[-1]
+    return Onset(last_day.to_period("M") + 1, fault=f"{last_day.date()}: {description}")
+
+
+def _columns_that_start_too_late(onsets: dict[str, Onset], complete_months: pd.PeriodIndex) -> dict[str, Onset]:
+    usable_months = {column: (complete_months >= onset.month).sum() for column, onset in onsets.items()}
+    enough = min(_AMPLE_MONTHS, _NEARLY_ALL * usable_months["close"])
+    return {column: onset for column, onset in onsets.items() if usable_months[column] < enough}
+
+
+def _latest_onset(recipe: Recommendation, onsets: dict[str, Onset]) -> Onset:
+    """The sample starts once the close, and every column that a feature reads, is usable."""
+    columns = {"close"}
+    for feature in recipe.features:
+        columns.update(indicator(feature).needs)
+    return max((onsets[column] for column in sorted(columns)), key=lambda onset: onset.month)
+
+
+def _days_with_every_feature(recipe: Recommendation, sample: pd.DataFrame) -> pd.DatetimeIndex:
+    """The last bar of each month in which no feature is missing."""
+    features = [indicator(feature).compute(sample) for feature in recipe.features]
+    return pd.concat(features, axis=1).dropna().index
+
+
+def _test_months(labelled_months: int) -> int:
+    """The test's length. A short history shortens the test first, and validation only after that."""
     fewest = Split.fewest_days
-    spare = labelled - fewest["train"] - fewest["validation"] - 2
-    if spare < fewest["test"]:
+    purged = 2 * _PURGED_MONTHS
+    needed = fewest["train"] + fewest["validation"] + fewest["test"] + purged
+    if labelled_months < needed:
         raise DataError(
-            f"the history is too short: {max(labelled, 0)} complete months have features and a label, and a "
-            f"study needs {sum(fewest.values()) + 2}. Give a longer file."
+            f"the history is too short: {max(labelled_months, 0)} complete months have features and a label, and a "
+            f"study needs {needed}. Give a longer file."
         )
-    roomy = max(spare - _ENOUGH_VALIDATION + fewest["validation"], fewest["test"])
-    return min(round(_TEST_SHARE * labelled), _LONGEST_TEST, roomy)
+    wanted = min(round(_TEST_SHARE * labelled_months), _LONGEST_TEST_MONTHS)
+    available = labelled_months - fewest["train"] - _ENOUGH_VALIDATION_MONTHS - purged
+    return min(wanted, max(available, fewest["test"]))
 
 
-def _divide(closes: pd.Series, month_ends: pd.DatetimeIndex, kind: str) -> tuple[int, Label, float]:
-    """Return where validation starts among the months before the test, the label, and its training rate.
+def _first_validation_month(closes: pd.Series, days_before_test: pd.DatetimeIndex, kind: str) -> int:
+    """Where validation starts, as a position among the decision days before the test.
 
     Validation grows a year at a time until it has both classes, without which no threshold can be chosen.
     """
-    earliest = Split.fewest_days["train"] + 1
-    length = max(round(_VALIDATION_SHARE * len(month_ends)), _ENOUGH_VALIDATION + 1)
-    for wanted in count(len(month_ends) - length, -12):
-        first = max(wanted, earliest)
-        label, rate = _label(closes, month_ends[:first], kind)
-        if first == earliest or make_labels(closes, month_ends[first:], label)["y"].nunique() == 2:
-            break
-    return first, label, rate
+    earliest = Split.fewest_days["train"] + _PURGED_MONTHS
+    usual_length = max(round(_VALIDATION_SHARE * len(days_before_test)), _ENOUGH_VALIDATION_MONTHS + _PURGED_MONTHS)
+    first = len(days_before_test) - usual_length
+    while first > earliest:
+        label = _choose_label(closes, days_before_test[:first], kind)
+        outcomes = make_labels(closes, days_before_test[first:], label)["y"]
+        if outcomes.nunique() == 2:
+            return first
+        first -= 12
+    return earliest
 
 
-def _label(closes: pd.Series, training: pd.DatetimeIndex, kind: str) -> tuple[Label, float]:
-    def at(level: float) -> tuple[Label, float]:
-        label = Label.model_validate({"kind": kind, "level": round(level, 3)})
-        return label, float(make_labels(closes, training, label)["y"].mean())
-
+def _choose_label(closes: pd.Series, training_days: pd.DatetimeIndex, kind: str) -> Label:
+    """A return's level is zero. Any other is the one whose rate of events in training is nearest `_EVENT_RATE`."""
     if kind == "return":
-        return at(0.0)
+        return _label(kind, 0.0)
     levels = np.arange(_LEVEL_STEP, 1, _LEVEL_STEP)
-    rare = bisect_left(levels, True, 1, len(levels) - 1, key=lambda level: at(level)[1] <= _EVENT_RATE)
-    return min(map(at, levels[rare - 1 : rare + 1]), key=lambda found: abs(found[1] - _EVENT_RATE))
+
+    def rate_at(level: float) -> float:
+        return _event_rate(closes, training_days, _label(kind, level))
+
+    # Events grow rarer as the level rises, so the nearest is the first level that is rare enough, or the one below.
+    first_rare = bisect_left(levels, True, lo=1, hi=len(levels) - 1, key=lambda level: rate_at(level) <= _EVENT_RATE)
+    neighbours = levels[first_rare - 1], levels[first_rare]
+    nearest = min(neighbours, key=lambda level: abs(rate_at(level) - _EVENT_RATE))
+    return _label(kind, nearest)
+
+
+def _label(kind: str, level: float) -> Label:
+    return Label.model_validate({"kind": kind, "level": round(level, 3)})
+
+
+def _event_rate(closes: pd.Series, decision_days: pd.DatetimeIndex, label: Label) -> float:
+    return float(make_labels(closes, decision_days, label)["y"].mean())
