@@ -1,6 +1,5 @@
 """Settings files: the base of every table, and errors in the user's words."""
 
-import json
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
@@ -55,10 +54,3 @@ def explain(path: Path, error: ValidationError) -> str:
         cause = "this is required" if fault["type"] == "missing" else fault["msg"]
         lines.append(": ".join(filter(None, [str(path), place, cause.removeprefix("Value error, ")])))
     return "\n".join(lines)
-
-
-def to_toml(value: object) -> str:
-    """A value on one line. TOML reads text, numbers and lists as JSON writes them, but for the delete character."""
-    if isinstance(value, dict):
-        return f"{{ {', '.join(f'{key} = {to_toml(item)}' for key, item in value.items())} }}"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")

@@ -1,8 +1,11 @@
 """The study file that `init` writes for a table of statements and one of prices."""
 
+from datetime import date
 from pathlib import Path
 
 import pandas as pd
+import tomlkit
+from tomlkit.items import Table
 
 from ebbwatch.errors import DataError
 from ebbwatch.firms.panels import coded_like, month_ends, read_prices, read_statements
@@ -10,7 +13,6 @@ from ebbwatch.firms.settings import FirmStudy
 from ebbwatch.firms.statements import make_features
 from ebbwatch.firms.targets import make_labels
 from ebbwatch.reading.source import FileSettings
-from ebbwatch.settings import to_toml
 
 _RATIOS = {
     "return_on_equity": {"divide": "net_income", "by": "equity"},
@@ -30,51 +32,12 @@ _RATIOS = {
 }
 _FEWEST_RATIOS, _FEWEST_YEARS = 3, 6
 _LEAST_FILLED = 0.5
-
-_TEMPLATE = """\
-kind = "firms"
-title = {title}
-
-[data]  # a row for each firm and fiscal period
-path = {statements}
-{key}# columns = {{ firm = "HEADER", period_end = "HEADER", published = "HEADER" }}
-
-[prices]  # adjusted for splits and dividends; daily or monthly
-path = {prices}
-{calendar}
-[sample]  # fixed dates: new rows in the files move no boundary
-start = {start:%Y-%m-01}
-end = {end:%Y-%m-%d}
-
-[timing]
-lag_months = 4  # Chinese annual reports are due on 30 April; a publication date, if later, counts instead
-{ratios}
-[features]  # declared ratios, or columns of the statements as they are
-use = [
-{use}]
-
-[label]
-kind = "abnormal_return"  # abnormal_return | above_median | classes
-
-[split]  # {validation_years} years of validation, then a sealed test of {test_years}
-validation_start = {validation:%Y-%m-01}
-test_start = {test:%Y-%m-01}
-window = 6  # each year's model learns from the latest six that are complete
-
-# The two networks have 30 members each. The best of the four on validation goes on to the test.
-[models.ols]
-kind = "ols"
-
-[models.logit]
-kind = "logistic"
-l2 = 0.0
-
-[models.ols_network]
-kind = "ols_network"
-
-[models.logit_network]
-kind = "logit_network"
-"""
+_MODELS = {
+    "ols": {"kind": "ols"},
+    "logit": {"kind": "logistic", "l2": 0.0},
+    "ols_network": {"kind": "ols_network"},
+    "logit_network": {"kind": "logit_network"},
+}
 
 
 def draft_firm_study(
@@ -109,21 +72,92 @@ def draft_firm_study(
         raise DataError(
             f"The history is too short: the files give {len(years)} whole years, and a study needs {_FEWEST_YEARS}."
         )
-    train = min(6, len(years) // 3)
-    validation = max(2, (len(years) - train) * 2 // 5)
-    declared = "".join(f"{name} = {to_toml(ratio)}\n" for name, ratio in ratios.items())
-    return _TEMPLATE.format(
-        title=to_toml(f"Firms in {statements.name}, ranked by their ratios"),
-        statements=to_toml(stored[0]),
-        prices=to_toml(stored[1]),
-        key=f"key = {to_toml(key)}\n" if key else "",
-        calendar=f"calendar = {to_toml(calendar)}\n" if calendar else "",
-        start=years.index[0],
-        end=pd.Timestamp(years.iloc[-1]),
-        ratios=declared and f"\n[ratios]  # a zero or negative denominator gives a missing value\n{declared}",
-        use="".join(f"    {to_toml(name)},\n" for name in use),
-        validation=years.index[train],
-        test=years.index[train + validation],
-        validation_years=validation,
-        test_years=len(years) - train - validation,
+
+    draft = tomlkit.document()
+    draft["kind"] = "firms"
+    draft["title"] = f"Firms in {statements.name}, ranked by their ratios"
+    draft["data"] = _data(stored[0], key)
+    draft["prices"] = _prices(stored[1], calendar)
+    draft["sample"] = _sample(first_decision=years.index[0], last_outcome=pd.Timestamp(years.iloc[-1]))
+    draft["timing"] = _timing()
+    if ratios:
+        draft["ratios"] = _ratios(ratios)
+    draft["features"] = _features(use)
+    draft["label"] = _label()
+    draft["split"] = _split(years.index)
+    draft.add(tomlkit.nl())
+    draft.add(
+        tomlkit.comment("The two networks have 30 members each. The best of the four on validation goes to the test.")
     )
+    draft["models"] = _MODELS
+    return tomlkit.dumps(draft)
+
+
+def _data(path: str, key: str | None) -> Table:
+    table = _table("a row for each firm and fiscal period")
+    table["path"] = path
+    if key:
+        table["key"] = key
+    table.add(tomlkit.comment('columns = {firm = "HEADER", period_end = "HEADER", published = "HEADER"}'))
+    return table
+
+
+def _prices(path: str, calendar: str | None) -> Table:
+    table = _table("adjusted for splits and dividends; daily or monthly")
+    table["path"] = path
+    if calendar:
+        table["calendar"] = calendar
+    return table
+
+
+def _sample(*, first_decision: pd.Timestamp, last_outcome: pd.Timestamp) -> Table:
+    table = _table("fixed dates: new rows in the files move no boundary")
+    table["start"] = _month_start(first_decision)
+    table["end"] = last_outcome.date()
+    return table
+
+
+def _timing() -> Table:
+    reason = "Chinese annual reports are due on 30 April; a publication date, if later, counts instead"
+    return tomlkit.table().add("lag_months", tomlkit.item(4).comment(reason))
+
+
+def _ratios(ratios: dict[str, dict[str, str]]) -> Table:
+    table = _table("a zero or negative denominator gives a missing value")
+    for name, items in ratios.items():
+        table[name] = tomlkit.inline_table()
+        table[name].update(items)
+    return table
+
+
+def _features(names: list[str]) -> Table:
+    table = _table("declared ratios, or columns of the statements as they are")
+    table["use"] = tomlkit.item(names).multiline(True)
+    return table
+
+
+def _label() -> Table:
+    kind = tomlkit.item("abnormal_return").comment("abnormal_return | above_median | classes")
+    return tomlkit.table().add("kind", kind)
+
+
+def _split(decisions: pd.DatetimeIndex) -> Table:
+    """`decisions` has one day for each year. Validation takes two fifths of the years after training."""
+    training_years = min(6, len(decisions) // 3)
+    validation_years = max(2, (len(decisions) - training_years) * 2 // 5)
+    test_years = len(decisions) - training_years - validation_years
+    table = _table(f"{validation_years} years of validation, then a sealed test of {test_years}")
+    table["validation_start"] = _month_start(decisions[training_years])
+    table["test_start"] = _month_start(decisions[training_years + validation_years])
+    table["window"] = tomlkit.item(6).comment("each year's model learns from the latest six that are complete")
+    return table
+
+
+def _table(comment: str) -> Table:
+    table = tomlkit.table()
+    table.comment(comment)
+    return table
+
+
+def _month_start(day: pd.Timestamp) -> date:
+    return day.date().replace(day=1)

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import tomlkit
+from tomlkit.items import Table
+
 from ebbwatch.calendars import fitting_calendar
 from ebbwatch.index.proposal import Proposal, propose
 from ebbwatch.index.settings import Alert
@@ -9,47 +12,14 @@ from ebbwatch.reading.bars import read_bar_file
 from ebbwatch.reading.files import naming
 from ebbwatch.reading.source import DataSettings
 from ebbwatch.scoring.verdict import detectable_auc
-from ebbwatch.settings import to_toml
 
 _EVENTS = {
     "return": "the return is below this",
     "drawdown": "the close falls from a peak by more than this",
     "volatility": "turbulence, in either direction: yearly volatility is above this",
 }
-_STUDY = """\
-# Edit freely until you open the test. From then on, a changed recipe is refused.
-
-[data]
-{data}
-# columns = {{ close = {close} }}  # where a header does not say; `ebbwatch inspect` shows what was chosen
-# accept = {{ 2020-02-03 = "why this day is right" }}  # lets a day through the checks
-
-[sample]  # fixed dates: new rows in the file never move a boundary
-start = {start}
-end = {end}
-
-[features]
-{features}
-
-[label]
-kind = "{label.kind}"  # return | drawdown | volatility
-level = {label.level}  # the event, in {rate:.0%} of the training months: {event}
-horizon = {label.horizon}  # months
-
-[split]
-# {power}
-validation_start = {validation_start}
-test_start = {test_start}
-refit = "yearly"  # never | yearly | monthly
-
-# One table for each candidate. The best on validation goes on to the test.
-{models}
-
-[alert]
-miss_cost = {alert.miss_cost:g}
-false_alarm_cost = {alert.false_alarm_cost:g}
-threshold = "{alert.threshold}"  # or a probability
-"""
+# The last year of those on which the recipes for drawdown and volatility were chosen.
+_RECIPES_CHOSEN_UNTIL = 2021
 
 
 def draft_study(
@@ -63,43 +33,84 @@ def draft_study(
         bars = read_bar_file(data, settings)  # the calendar's zone can move a time stamp to another day
     with naming(data):
         proposal = propose(bars, settings, label)
-    start, models = proposal.start, proposal.recipe.models
-    return _STUDY.format(
-        data=_data(settings, calendar_fitted=not calendar),
-        close=to_toml(bars.columns["close"]),
-        start=f"{start.month.start_time.date()}" + (f"  # after {start.fault}" if start.fault else ""),
-        end=proposal.end.end_time.date(),
-        features=_features(proposal),
-        label=proposal.label,
-        event=_EVENTS[label],
-        rate=proposal.event_rate,
-        power=_power(proposal),
-        validation_start=proposal.validation_start.start_time.date(),
-        test_start=proposal.test_start.start_time.date(),
-        models="\n\n".join(f"[models.{name}]\n{_table(model)}" for name, model in models.items()),
-        alert=Alert.model_validate({}),
-    )
+
+    study = tomlkit.document()
+    study.add(tomlkit.comment("Edit freely until you open the test. From then on, a changed recipe is refused."))
+    study.add(tomlkit.nl())
+    study["data"] = _data(settings, close_header=bars.columns["close"], calendar_fitted=not calendar)
+    study["sample"] = _sample(proposal)
+    study["features"] = _features(proposal)
+    study["label"] = _label(proposal)
+    study["split"] = _split(proposal)
+    study.add(tomlkit.nl())
+    study.add(tomlkit.comment("One table for each candidate. The best on validation goes on to the test."))
+    study["models"] = proposal.recipe.models
+    study["alert"] = _alert()
+    return tomlkit.dumps(study)
 
 
-def _data(settings: DataSettings, *, calendar_fitted: bool) -> str:
-    table = _table(settings.model_dump(exclude_defaults=True))
+def _data(settings: DataSettings, *, close_header: str, calendar_fitted: bool) -> Table:
+    table = tomlkit.table()
+    table.update(settings.model_dump(exclude_defaults=True))
     if not settings.calendar:
-        return f'{table}\n# calendar = "XSHG"  # no common one fits, so a month ends on its last weekday'
-    return f"{table}  # its sessions match the file's days" if calendar_fitted else table
+        table.add(tomlkit.comment('calendar = "XSHG" # no common one fits, so a month ends on its last weekday'))
+    elif calendar_fitted:
+        table["calendar"].comment("its sessions match the file's days")
+    columns = tomlkit.inline_table().add("close", close_header).as_string()
+    table.add(
+        tomlkit.comment(f"columns = {columns} # where a header does not say; `ebbwatch inspect` shows what was chosen")
+    )
+    table.add(tomlkit.comment('accept = {2020-02-03 = "why this day is right"} # lets a day through the checks'))
+    return table
 
 
-def _features(proposal: Proposal) -> str:
-    notes = [f"# No {column}: on {onset.fault}." for column, onset in proposal.left_out.items()]
-    if proposal.label.kind != "return" and proposal.test_start.year < 2022:
-        notes.append("# These were chosen on seven large indices over 2011-2021. On one of those, test from 2022.")
-    return "\n".join([*notes, _table({"use": proposal.recipe.features})])
+def _sample(proposal: Proposal) -> Table:
+    table = tomlkit.table()
+    table.comment("fixed dates: new rows in the file never move a boundary")
+    table["start"] = proposal.start.month.start_time.date()
+    if proposal.start.fault:
+        table["start"].comment(f"after {proposal.start.fault}")
+    table["end"] = proposal.end.end_time.date()
+    return table
 
 
-def _power(proposal: Proposal) -> str:
+def _features(proposal: Proposal) -> Table:
+    table = tomlkit.table()
+    for column, onset in proposal.left_out.items():
+        table.add(tomlkit.comment(f"No {column}: on {onset.fault}."))
+    if proposal.label.kind != "return" and proposal.test_start.year <= _RECIPES_CHOSEN_UNTIL:
+        table.add(
+            tomlkit.comment("These were chosen on seven large indices over 2011-2021. On one of those, test from 2022.")
+        )
+    table["use"] = proposal.recipe.features
+    return table
+
+
+def _label(proposal: Proposal) -> Table:
+    label = proposal.label
+    event = f"the event, in {proposal.event_rate:.0%} of the training months: {_EVENTS[label.kind]}"
+    table = tomlkit.table()
+    table["kind"] = tomlkit.item(label.kind).comment("return | drawdown | volatility")
+    table["level"] = tomlkit.item(label.level).comment(event)
+    table["horizon"] = tomlkit.item(label.horizon).comment("months")
+    return table
+
+
+def _split(proposal: Proposal) -> Table:
     auc = detectable_auc(proposal.test_months, proposal.event_rate)
     finds = f"can detect a true AUC of about {auc:.2f} or more" if auc < 1 else "is too short to detect skill"
-    return f"A test of {proposal.test_months} months {finds}. A coin scores 0.50."
+    table = tomlkit.table()
+    table.add(tomlkit.comment(f"A test of {proposal.test_months} months {finds}. A coin scores 0.50."))
+    table["validation_start"] = proposal.validation_start.start_time.date()
+    table["test_start"] = proposal.test_start.start_time.date()
+    table["refit"] = tomlkit.item("yearly").comment("never | yearly | monthly")
+    return table
 
 
-def _table(settings: dict[str, object]) -> str:
-    return "\n".join(f"{name} = {to_toml(value)}" for name, value in settings.items())
+def _alert() -> Table:
+    defaults = Alert.model_validate({})
+    table = tomlkit.table()
+    table["miss_cost"] = tomlkit.value(f"{defaults.miss_cost:g}")
+    table["false_alarm_cost"] = tomlkit.value(f"{defaults.false_alarm_cost:g}")
+    table["threshold"] = tomlkit.item(defaults.threshold).comment("or a probability")
+    return table

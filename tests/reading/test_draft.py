@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import tomllib
 from datetime import date
 
@@ -7,6 +9,8 @@ import pytest
 
 from ebbwatch.calendars import sessions
 from ebbwatch.errors import DataError
+from ebbwatch.firms.draft import draft_firm_study
+from ebbwatch.firms.simulation import simulate
 from ebbwatch.index.draft import draft_study
 from ebbwatch.index.settings import IndexStudy
 
@@ -61,3 +65,30 @@ def test_one_training_month_in_five_is_an_event_whatever_comes_later(bars, draft
 def test_too_short_a_history_is_refused(bars, draft):
     with pytest.raises(DataError, match="too short"):
         draft(bars["2021":], calendar="XSHG")
+
+
+def test_the_commented_header_works_once_it_is_uncommented(bars, path):
+    header = 'Close ("a" \\ #b)'
+    bars.rename(columns={"close": header}).to_csv(path)
+    text = draft_study(path, stored_path="bars.csv", key=None, symbol=None, calendar=None)
+    assert "columns" not in tomllib.loads(text)["data"]
+    assert tomllib.loads(text.replace("# columns =", "columns ="))["data"]["columns"] == {"close": header}
+
+
+def test_a_firm_study_keeps_paths_and_headers_as_text(tmp_path):
+    statements, prices = simulate(firms=40, years=8)
+    header, stored = '利润 "a" \\ {b} #c', ('C:\\a"\n[label]\x1b\x7f', "it's.csv")
+    statements = statements[["firm", "period_end"]].assign(**{header: np.arange(len(statements))})
+    statements.to_csv(tmp_path / "s.csv", index=False)
+    prices.to_csv(tmp_path / "p.csv", index=False)
+    text = draft_firm_study(tmp_path / "s.csv", tmp_path / "p.csv", stored=stored, key=None, calendar=None)
+    study = tomllib.loads(text)
+    assert (study["data"]["path"], study["prices"]["path"], study["features"]["use"]) == (*stored, [header])
+
+
+@pytest.mark.parametrize("command", ["--help", "status"])
+def test_only_init_pays_for_importing_tomlkit(desk, command):
+    program = [sys.executable, "-P", "-X", "importtime", "-m", "pipelines", command]
+    imports = subprocess.run(program, cwd=desk.root, check=True, capture_output=True, text=True).stderr
+    assert "typer" in imports
+    assert "tomlkit" not in imports
