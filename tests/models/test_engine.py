@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,10 @@ from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from ebbwatch.errors import DataError, StudyError
+from ebbwatch.models import engine
+from ebbwatch.models.fitting import fit
 from ebbwatch.models.fold import Fold
+from ebbwatch.models.networks.ensemble import EnsembleFit
 from ebbwatch.models.networks.losses import row_losses
 from ebbwatch.models.networks.plan import make_plan
 from ebbwatch.models.networks.rows import hold_out
@@ -185,3 +190,33 @@ def test_delta_bar_delta_goes_back_from_a_blow_up(sample, table_of, fitted):
     least = np.linalg.lstsq(inputs, y)[1][0] / 120
     assert not model.notes
     assert np.mean((model.predict(table_of(x, y)) - y) ** 2) < 1.1 * least
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        # (3 + 1) * 1024 + (1024 + 1) * 1024 + (1024 + 1) weights a member
+        ({"members": 1000, "hidden": [1024, 1024]}, "1,054,721 weights each.*100,000,000.*`members` to 94 or fewer"),
+        ({"members": 1, "hidden": [1024] * 100}, r"narrower layers \(`hidden`\)\.$"),
+    ],
+)
+def test_too_large_an_ensemble_is_refused_before_memory_is_taken(sample, table_of, fitted, settings, message):
+    table = table_of(*sample)
+    tracemalloc.start()
+    try:
+        with pytest.raises(StudyError, match=message):
+            fitted(table, "network", "value", **settings)
+        _, peak_bytes = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak_bytes < 50e6
+
+
+def test_large_ensembles_are_not_started_far_ahead(sample, table_of, parse, monkeypatch):
+    started, start = [], EnsembleFit.start
+    monkeypatch.setattr(EnsembleFit, "start", lambda ensemble: started.append(ensemble) or start(ensemble))
+    monkeypatch.setattr(engine, "cpu_count", lambda: 8)
+    monkeypatch.setattr(engine, "MOST_WEIGHTS", 4)  # one ensemble's: three inputs and a bias
+    settings = parse("network", members=1, hidden=[], epochs=1)
+    models = fit(settings, table_of(*sample), [np.arange(120)] * 4, "value")
+    assert [len(started) for _ in models] == [2, 3, 4, 4]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from ebbwatch.errors import DataError
+from ebbwatch.errors import DataError, StudyError
 from ebbwatch.models.fold import Fold, Learned
 from ebbwatch.models.kinds import Ensemble
 from ebbwatch.models.networks import training
@@ -16,6 +16,8 @@ from ebbwatch.models.networks.rows import divide, padded_rows
 
 # Unless the settings say otherwise there is a check every epoch, but within these numbers of updates.
 FEWEST_UPDATES, MOST_UPDATES = 20, 200
+# The limit on the weights of all members together. It is the same on every machine, so a study runs on all or none.
+MOST_WEIGHTS = 100_000_000
 
 
 class Group(NamedTuple):
@@ -33,6 +35,9 @@ class EnsembleFit:
         self.settings = settings
         training_rows, held_rows = divide(settings, fold)
         self.plan = make_plan(settings, fold, len(training_rows))
+        self.total_weights = settings.members * self.plan.weights_per_member
+        if self.total_weights > MOST_WEIGHTS:
+            raise StudyError(_too_large(settings.members, self.plan.weights_per_member))
         self.rows = padded_rows(fold, training_rows, held_rows, block=self.plan.block, l2=settings.l2)
         self.groups = ceil(settings.members / self.plan.group_size)
         epoch = ceil(self.rows.training / settings.batch_size)
@@ -94,6 +99,16 @@ class EnsembleFit:
             batches = np.zeros((self.settings.check_every or MOST_UPDATES, *shape), np.int32)
             batches[:updates] = random.integers(self.rows.training, size=(updates, *shape), dtype=np.int32)
         return training.advance(self.plan, members, self._on_device, batches, np.int32(updates))
+
+
+def _too_large(members: int, weights_per_member: int) -> str:
+    most_members = MOST_WEIGHTS // weights_per_member
+    fewer_members = f", or lower `members` to {most_members} or fewer" if most_members else ""
+    return (
+        f"The ensemble is too large: its members have {weights_per_member:,} weights each and "
+        f"{members * weights_per_member:,} in all, and the limit is {MOST_WEIGHTS:,}. "
+        f"Give it fewer or narrower layers (`hidden`){fewer_members}."
+    )
 
 
 def _diverged_above(untrained_loss: np.ndarray) -> np.ndarray:
