@@ -5,7 +5,6 @@ from functools import cache
 import exchange_calendars
 import pandas as pd
 from exchange_calendars import ExchangeCalendar
-from exchange_calendars.calendar_utils import global_calendar_dispatcher
 
 from ebbwatch.errors import StudyError
 from ebbwatch.settings import unknown
@@ -67,13 +66,13 @@ def fitting_calendar(days: pd.DatetimeIndex) -> str | None:
     return min((name for name in misses if misses[name] <= _FIT_MISSES), key=misses.__getitem__, default=None)
 
 
+@cache
 def _kind(calendar: str) -> type[ExchangeCalendar]:
     known = exchange_calendars.get_calendar_names()
     if calendar.upper() not in known and calendar not in known:
         raise StudyError(f"data.calendar: {unknown('calendar', calendar.upper(), known)}")
-    name = exchange_calendars.resolve_alias(calendar if calendar in known else calendar.upper())
-    # The library offers a calendar's bounds only on its class, and the class only here or on an instance.
-    return global_calendar_dispatcher._calendar_factories[name]
+    # A calendar's zone and bounds are on its class, which the library offers only through an instance.
+    return type(exchange_calendars.get_calendar(calendar if calendar in known else calendar.upper()))
 
 
 @cache

@@ -1,4 +1,7 @@
-"""Dagster's SQLite event log, made quick enough for runs of a few seconds."""
+"""Dagster's SQLite event log, made quick enough for runs of a few seconds.
+
+This builds on private parts of Dagster. `python -m benchmarks event_log` measures what that saves.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

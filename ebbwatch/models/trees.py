@@ -11,7 +11,7 @@ _FIELDS = ("feature_idx", "num_threshold", "left", "right", "is_leaf", "value")
 
 def extract(boosted: Any) -> Weights:
     """The nodes of a fitted HistGradientBoosting model, as rounds by outputs by nodes."""
-    # scikit-learn shows these trees to pickle only; a test holds the arrays to its own predictions.
+    # scikit-learn has no public view of these trees, and would store them only as a pickle.
     rounds = [[tree.nodes for tree in trees] for trees in boosted._predictors]
     size = max(len(tree) for trees in rounds for tree in trees)
     nodes = np.array([[np.resize(tree, size) for tree in trees] for trees in rounds])

@@ -19,12 +19,9 @@ from ebbwatch.models.networks.losses import row_losses
 from ebbwatch.models.networks.plan import Plan
 from ebbwatch.models.networks.rows import Rows
 
-# The arrays are too small to share among cores: handing them over would cost more than the arithmetic.
-_ONE_CORE = {
-    "xla_cpu_multi_thread_eigen": False,
-    "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
-    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
-}
+# This is one of XLA's debugging options, and no public setting does its job. It decides the order in which
+# products are summed, so a seed gives the predictions that a project has on record only with it.
+COMPILER_OPTIONS = {"xla_cpu_multi_thread_eigen": False}
 
 
 class Member(NamedTuple):
@@ -49,7 +46,7 @@ def start(settings: Ensemble, weights: jax.Array, key: jax.Array) -> Member:
     return Member(weights, state, key, weights, worst, jnp.int32(0), jnp.full(2, worst), jnp.bool(True))
 
 
-@partial(jax.jit, static_argnums=0, compiler_options=_ONE_CORE)
+@partial(jax.jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
 @partial(jax.vmap, in_axes=(None, 0, None, 1, None))
 def advance(plan: Plan, member: Member, rows: Rows, batches: jax.Array | None, updates: jax.Array) -> Member:
     """Make `updates` updates, then a check. `batches` holds the row numbers for each update and member."""
