@@ -1,4 +1,5 @@
-# For `dagster dev` in a clone. `ebbwatch ui` writes its own, in the project's .ebbwatch folder.
+# For Dagster's own commands, run in a clone. `ebbwatch ui` does not read this file: it writes its own settings,
+# in the project's .ebbwatch folder.
 telemetry:
   enabled: false
 nux:

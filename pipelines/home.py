@@ -21,15 +21,12 @@ _SETTINGS: dict[str, Any] = {
 
 
 def prepare_home(project: Project) -> Path:
-    """Write the instance's settings and the workspace, and return their folder."""
+    """Write the instance's settings, and return their folder."""
     home, cluster = project.cache / "dagster", project.cluster
     events = {"module": "pipelines.history", "class": "EventLog", "config": {"base_dir": str(home / "history/runs")}}
     storage = (
         {"storage": {"postgres": {"postgres_url": cluster.database_url}}} if cluster else {"event_log_storage": events}
     )
-    location = {"module_name": "pipelines.definitions", "location_name": "ebbwatch"}
-    workspace = {"load_from": [{"python_module": location | {"working_directory": str(PACKAGES)}}]}
-    for name, settings in (("dagster.yaml", _SETTINGS | storage), ("workspace.yaml", workspace)):
-        with replacing(home / name) as draft:
-            draft.write_text(json.dumps(settings, indent=2, ensure_ascii=False), encoding="utf-8")
+    with replacing(home / "dagster.yaml") as draft:
+        draft.write_text(json.dumps(_SETTINGS | storage, indent=2, ensure_ascii=False), encoding="utf-8")
     return home
