@@ -77,6 +77,8 @@ def _mlp(settings: Mlp, fold: Fold) -> Learned:
 
 @_learn.register
 def _logistic(settings: Logistic, fold: Fold) -> Learned:
+    # From 1.10 scikit-learn prefers `alpha`, which its last release for Python 3.11 lacks. A user can do nothing.
+    warnings.filterwarnings("ignore", "'C' was deprecated", FutureWarning)
     model = LogisticRegression(C=1 / settings.l2 if settings.l2 else np.inf, max_iter=1000).fit(fold.x, fold.y)
     return Learned(_dense([model.coef_], [model.intercept_]), notes=_unconverged(model.n_iter_[0], model.max_iter))
 
