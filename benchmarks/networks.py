@@ -63,12 +63,15 @@ class Work:
         y = (x[:, 0] * x[:, 1] + random.normal(size=len(x))) / np.sqrt(2)
         return x, y if self.target == "value" else y > 0
 
+    def table(self) -> pd.DataFrame:
+        x, y = self.data()
+        keys = pd.DataFrame({"entity": "", "decided": range(len(y)), "known": range(len(y)), "y": y})
+        return keys.join(pd.DataFrame(x).add_prefix("x"))
+
 
 def engine(work: Work) -> tuple[float, float]:
     """Seconds to fit once compiled, and the seconds more that the first time took, JAX's import included."""
-    x, y = work.data()
-    keys = pd.DataFrame({"entity": "", "decided": range(len(y)), "known": range(len(y)), "y": y})
-    table = keys.join(pd.DataFrame(x).add_prefix("x"))
+    table = work.table()
 
     def seconds() -> float:
         started = time.perf_counter()

@@ -1,6 +1,6 @@
 """Dagster's SQLite event log, made quick enough for runs of a few seconds.
 
-This builds on private parts of Dagster. `python -m benchmarks event_log` measures what that saves.
+This builds on private parts of Dagster. `python -m benchmarks.event_log` measures what that saves.
 """
 
 from collections.abc import Iterator

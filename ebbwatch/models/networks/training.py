@@ -19,8 +19,8 @@ from ebbwatch.models.networks.losses import row_losses
 from ebbwatch.models.networks.plan import Plan
 from ebbwatch.models.networks.rows import Rows
 
-# This is one of XLA's debugging options, and no public setting does its job. It decides the order in which
-# products are summed, so a seed gives the predictions that a project has on record only with it.
+# This is one of XLA's debugging options, and no public setting does its job. It changes how sums are rounded,
+# which training magnifies, so a seed gives the predictions that a project has on record only with it.
 COMPILER_OPTIONS = {"xla_cpu_multi_thread_eigen": False}
 
 
