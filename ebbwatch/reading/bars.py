@@ -138,12 +138,13 @@ def _doubts_about_layout(table: pd.DataFrame, columns: dict[str, str], days: pd.
 
 def _reasons_to_set_aside(frame: pd.DataFrame, days: pd.Series, garbled: pd.Index, settings: DataSettings) -> pd.Series:
     activity = frame.columns.intersection(ACTIVITY)
-    empty = frame.drop(columns=activity).isna().all(axis="columns") & ~frame[activity].any(axis="columns")
+    priceless = frame.drop(columns=activity).isna().all(axis="columns") & ~frame.index.isin(garbled)
     accepted = days.isin(pd.to_datetime(list(settings.accept)))
     priced = frame["close"].between(0, float("inf"), inclusive="neither")
     return pd.Series("", frame.index).case_when(
         [
-            (empty & ~frame.index.isin(garbled), "a date with no values"),
+            (priceless & ~frame[activity].any(axis="columns"), "a date with no values"),
+            (priceless & (days >= days[~priceless].max()), "a bar at the end of the file that has no prices yet"),
             (frame.assign(day=days).duplicated(), "a copy of another row"),
             (accepted & ~priced, "accepted, and without a usable close"),
             (accepted & days.where(priced).duplicated(keep="last"), "accepted, and a later row has its date"),

@@ -29,6 +29,28 @@ def test_holidays_and_copies_are_set_aside_but_faults_stay(read):
     assert accepted.frame["close"].tolist() == [10, 11, 13]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_bars_without_prices_are_set_aside_at_the_end_and_stay_a_fault_before_it(order, bars, read):
+    bars.iloc[[-9, -2, -1], :4] = float("nan")
+    found = read(bars[::order].to_csv())
+    assert found.set_aside["reason"].to_dict() == dict.fromkeys(
+        bars.index[-2:], "a bar at the end of the file that has no prices yet"
+    )
+    assert found.frame.index[found.frame["close"].isna()].tolist() == [bars.index[-9]]
+    assert describe(found)["last"] == "2023-05-29"
+
+
+@pytest.mark.parametrize("last", ["11,,5", ",#REF!,5", "0,0,5"])
+def test_a_last_bar_with_some_price_or_a_garbled_one_stays_a_fault(last, read):
+    found = read(f"date,open,close,volume\n2024-01-02,9,10,5\n2024-01-03,10,11,5\n2024-01-04,{last}\n")
+    assert (len(found.frame), len(found.set_aside)) == (3, 0)
+
+
+def test_a_file_with_volume_and_never_a_price_is_refused(read):
+    with pytest.raises(DataError, match="has no numbers"):
+        read("date,close,volume\n2024-01-02,,5\n2024-01-03,,6\n")
+
+
 def test_a_garbled_close_is_not_taken_for_a_holiday(read):
     bars = read("date,close\n2024-01-02,10\n2024-01-03,#REF!\n2024-01-04,11\n")
     assert bars.frame["close"].isna().tolist() == [False, True, False]
