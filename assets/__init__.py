@@ -1,1 +1,1 @@
-"""Dagster assets: each takes its inputs, calls the library, and checks the result."""
+"""Dagster assets. Each kind of study has a module here, named after it, whose `ASSETS` are its pipeline."""

@@ -1,56 +1,70 @@
-"""The stages after the test, for every kind of study: forecasts, their record, and the report."""
+"""The assets after the test, for every kind of study: forecasts, their record, monitoring, and the report."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
 from datetime import timedelta
-from typing import Any
 
 import dagster as dg
 import pandas as pd
 
+from assets.asset import Asset, Metadata, asset, publish
 from assets.metadata import table
-from assets.stage import publish, stage
 from assets.step import Step
-from data_checks.monitoring import FORECASTS
+from data_checks.records import FORECASTS
+from data_checks.suite import Suite
 from ebbwatch.errors import GateRefusal
-from ebbwatch.live import webhook
-from ebbwatch.live.forecasts import refresh
-from ebbwatch.wording import how_to_open, wording_of
-from ebbwatch.workspace.store import Product
+from ebbwatch.live import watch, webhook
+from ebbwatch.live.forecasts import Refreshed, refresh
+from ebbwatch.scoring.wording import how_to_open
 
 _MONTHLY = dg.FreshnessPolicy.time_window(fail_window=timedelta(days=45), warn_window=timedelta(days=40))
 
 
-@stage(suites=[FORECASTS], after=["latest_rows", "test_evaluation"], freshness=_MONTHLY)
-def forecasts(step: Step[Any]) -> Product:
-    """A forecast for each complete month after the sample, from the tested recipe. None is ever changed."""
-    gate = step.results().gate
-    if tested := gate.tested():
-        refreshed = refresh(step.gate, tested, step.load("latest_rows")["table"], step.store.data_hash)
-        step.check(FORECASTS, {"recipe_as_tested": None, "model_rebuilds": refreshed.mismatch})
-        return {"issued": refreshed.issued, "log": table(pd.DataFrame(step.results().forecasts[::-1]))}
-    departure = gate.departure()
-    step.check(FORECASTS, {"recipe_as_tested": departure, "model_rebuilds": None})
-    if departure and step.request.refresh:
-        raise GateRefusal(departure)
-    return {"issued": 0, "forecasts": "sealed", "to open the test": how_to_open(step.study.name)}
+@asset(after=["latest_rows", "test_evaluation"], phase="live", suites=[FORECASTS], freshness=_MONTHLY)
+def forecasts(step: Step) -> Metadata:
+    """A forecast for each complete month after the sample, from the tested model. None is ever changed."""
+    stored = step.stored()
+    if not stored.test:
+        edits = stored.gate.edits_since_test()
+        step.check([FORECASTS], {"edits": edits, "refreshed": Refreshed(0, [], None)})
+        if edits and step.request.refresh:
+            raise GateRefusal(edits)
+        return {"issued": 0, "forecasts": "sealed", "to open the test": how_to_open(step.study.name)}
+    latest = step.store.read(step.study.graph.latest_rows)
+    refreshed = refresh(step.gate, step.store, stored.test, latest, step.accepted)
+    step.check([FORECASTS], {"edits": None, "refreshed": refreshed})
+    if refreshed.held:
+        watch.announce_hold(stored, refreshed.held[0])
+    held = dg.MetadataValue.json([asdict(hold) for hold in refreshed.held])
+    return {"issued": refreshed.issued, "held": held, "log": table(pd.DataFrame(stored.forecasts[::-1]))}
 
 
-@stage(after=["forecasts"])
-def track_record(step: Step[Any]) -> Product:
+@asset(after=["forecasts"], phase="live")
+def track_record(step: Step) -> Metadata:
     """The forecasts whose outcomes are known, scored as the test was: live ones and backfills apart."""
-    wording = wording_of(step.study)
-    return {
-        kind: " ".join(wording.sentences(scores)) if scores else "none scored yet"
-        for kind, scores in step.results().track_record.items()
-    }
+    periods = step.stored().track_record
+    return {name: " ".join(scores.sentences()) if scores else "none scored yet" for name, scores in periods.items()}
 
 
-@stage(after=["splits", "test_evaluation", "track_record", "monitoring"])
-def report(step: Step[Any]) -> Product:
+@asset(after=["splits", "test_evaluation", "track_record", "monitoring"], phase="always")
+def report(step: Step) -> Metadata:
     """report.html, its tables as CSV, and Data Docs: whatever exists so far. Sealed parts say so."""
-    results = step.results()
-    publish(results)
-    trouble = webhook.deliver(step.study.project)
-    return {"path": dg.MetadataValue.path(results.folder / "report.html")} | ({"webhook": trouble} if trouble else {})
+    stored = step.stored()
+    publish(stored)
+    trouble = webhook.deliver(stored.records)
+    return {"path": dg.MetadataValue.path(stored.folder / "report.html")} | ({"webhook": trouble} if trouble else {})
 
 
-STAGES = (forecasts, track_record, report)
+def assets(watching: Sequence[Suite]) -> list[Asset]:
+    """With the kind's own suites for monitoring."""
+
+    @asset(after=["latest_rows", "forecasts"], phase="live", suites=watching)
+    def monitoring(step: Step) -> Metadata:
+        """Stale or revised data, unfamiliar features and a live record that falls behind; and the webhook."""
+        stored, history = step.stored(), step.study.history(step.store.read(step.study.graph.latest_rows).history)
+        watch.note_closes(stored, history)
+        watch.announce_state(stored, history)
+        step.check(watching, {"settings": step.study.settings, "history": history, "watched": watch.watched(stored)})
+        return {"last bar": f"{history.days[-1]:%Y-%m-%d}"}
+
+    return [forecasts, track_record, monitoring, report]

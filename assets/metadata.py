@@ -1,10 +1,20 @@
-"""Frames and figures, as the Dagster UI shows them."""
+"""Frames, figures and the outputs that every kind of study has, as the Dagster UI shows them."""
 
 from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import dagster as dg
 import pandas as pd
+
+from ebbwatch.evaluation.stages import Models, Splits
+from ebbwatch.evaluation.validation import Validation
+from ebbwatch.records.openings import Tested
+from ebbwatch.report.figures import learning_curves
+from ebbwatch.scoring.scores import Scores
+from ebbwatch.scoring.wording import FLATTERED
+from ebbwatch.splits import outcome_columns
 
 _PREVIEW_ROWS = 5
 
@@ -19,7 +29,7 @@ def picture(svg: str) -> dg.MetadataValue[Any]:
     return dg.MetadataValue.md(f"![figure](data:image/svg+xml;base64,{b64encode(svg.encode()).decode()})")
 
 
-def overview(frame: pd.DataFrame, day: str, hidden: tuple[str, ...] = ()) -> dict[str, Any]:
+def overview(frame: pd.DataFrame, day: str, hidden: Sequence[str] = ()) -> dict[str, Any]:
     """A frame's schema, size and span by the column `day`, and its first and last rows less `hidden` columns."""
     ends = pd.concat([frame.head(_PREVIEW_ROWS), frame[_PREVIEW_ROWS:].tail(_PREVIEW_ROWS)])
     return {
@@ -27,6 +37,42 @@ def overview(frame: pd.DataFrame, day: str, hidden: tuple[str, ...] = ()) -> dic
         "dagster/column_schema": _schema(frame),
         "span": f"{frame[day].min():%Y-%m-%d} to {frame[day].max():%Y-%m-%d}",
         "preview": table(ends.drop(columns=list(hidden))),
+    }
+
+
+def of_rows(rows: pd.DataFrame) -> dict[str, Any]:
+    """Rows in the one table shape. The last of them may be a sealed test's, so no outcome is shown."""
+    return overview(rows, "decided", hidden=outcome_columns(rows))
+
+
+def of_splits(splits: Splits) -> dict[str, Any]:
+    purged = splits.part("purged").groupby(["decided", "known"]).size().reset_index(name="rows")
+    outline = pd.DataFrame.from_dict(asdict(splits.outline), orient="index").reset_index(names="part")
+    return {"split": table(outline), "purged": table(purged), **of_rows(splits.table.rows)}
+
+
+def of_models(models: Models) -> dict[str, Any]:
+    notes = pd.DataFrame({"candidate": name, "notes": " ".join(refit.notes)} for name, refit in models.first.items())
+    return {"candidates": table(notes)}
+
+
+def of_validation(chosen: Validation[Scores]) -> dict[str, Any]:
+    shown = {"model": chosen.model, "caution": FLATTERED, **_of_scores(chosen.scores)}
+    shown |= {"chosen by": chosen.rule, "leaderboard": table(chosen.leaderboard), "fit": chosen.diagnosis}
+    return shown | ({"learning curves": picture(learning_curves(chosen.curves))} if len(chosen.curves) else {})
+
+
+def of_test(test: Tested[Scores]) -> dict[str, Any]:
+    marks = {"reused": test.reuse_note, "disclosures": " ".join(test.disclosures)}
+    shown = {"test": "opened", "opened at": test.opened_at, **_of_scores(test.scores)}
+    return shown | {name: mark for name, mark in marks.items() if mark}
+
+
+def _of_scores(scores: Scores) -> dict[str, Any]:
+    return {
+        "verdict": " ".join(scores.sentences()),
+        **scores.headline(),
+        "scores": dg.MetadataValue.json(scores.as_json()),
     }
 
 

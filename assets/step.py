@@ -1,19 +1,22 @@
-"""What a stage is given to work with."""
+"""What an asset is given to work with."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic
+from typing import Any
 
 import dagster as dg
 from pydantic import Field
 
-from data_checks.adapter import Suite
+from data_checks.suite import Suite
 from ebbwatch.errors import DataError
-from ebbwatch.evaluation.study import S, Study
 from ebbwatch.findings import Checked
 from ebbwatch.records.gate import Gate
-from ebbwatch.results import Results
-from ebbwatch.workspace.store import Product, Store
+from ebbwatch.stages import Values
+from ebbwatch.study import Study
+from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.store import Store
+from ebbwatch.workspace.stored_study import StoredStudy, records_of
 
 
 class Request(dg.ConfigurableResource[Any]):
@@ -21,42 +24,50 @@ class Request(dg.ConfigurableResource[Any]):
 
     open_test: bool = Field(default=False, description="Score the test, once.")
     reuse_test: str | None = Field(default=None, description="A reason to use months that are spent or sealed.")
-    refresh: bool = Field(default=False, description="Download new data, and insist on the tested recipe.")
+    refresh: bool = Field(default=False, description="Insist on the tested recipe, and download new data.")
+    download: bool = Field(default=True, description="If false, a refresh takes the data files as they are.")
+    accept: str | None = Field(default=None, description="A reason to issue forecasts that are held.")
+    command: str | None = Field(default=None, description="Runs that share this text download a file only once.")
 
 
 @dataclass
-class Step(Generic[S]):
-    """One stage of one study, in one run."""
+class Step:
+    """One asset of one study, in one run."""
 
-    study: Study[S]
+    project: Project
+    study: Study[Any, Any]
     request: Request
+    run_id: str
     checked: Checked = field(default_factory=Checked)
-
-    @property
-    def settings(self) -> S:
-        return self.study.settings
 
     @cached_property
     def store(self) -> Store:
-        return Store(self.study)
+        return Store(self.project.cache, self.study)
 
     @cached_property
     def gate(self) -> Gate:
-        returns = self.load("splits")["returns"].set_index("month")["return"]
-        return Gate(self.study, returns, (self.request.reuse_test or "").strip() or None)
+        """For writing, so it needs the checked split of the data as they are now."""
+        fingerprints = self.store.read(self.study.graph.splits).fingerprints
+        return Gate(records_of(self.project), self.study, fingerprints, _reason(self.request.reuse_test))
 
-    def load(self, stage: str) -> Product:
-        """A stage's output for the study and the data as they are now, or else an error."""
-        return self.store.require(stage).read()
+    @property
+    def accepted(self) -> str | None:
+        return _reason(self.request.accept)
 
-    def results(self) -> Results:
-        return Results(self.study)
+    def stored(self) -> StoredStudy:
+        """The study with its records as they are at this moment."""
+        return StoredStudy(self.project, self.study, self.store)
 
-    def check(self, suite: Suite, *inputs: object) -> None:
-        """Run a suite, and stop the stage if one of its errors fails."""
-        checked = suite.run(*inputs)
-        self.checked += checked
-        if checked.blocks:
-            files = ", ".join(file.path for file in self.settings.files.values())
-            failed = [f"  {finding.name}: {finding.message}" for finding in checked.findings if finding.blocks]
-            raise DataError("\n".join([f"{self.study.name}: a check failed on {files}.", *failed]))
+    def check(self, suites: Iterable[Suite], values: Values) -> None:
+        """Run the suites in turn, and stop at the first in which an error fails."""
+        for suite in suites:
+            checked = suite.run(values)
+            self.checked += checked
+            if checked.blocks:
+                files = ", ".join(file.path for file in self.study.settings.files.values())
+                failed = [f"  {finding.name}: {finding.message}" for finding in checked.findings if finding.blocks]
+                raise DataError("\n".join([f"{self.study.name}: a check failed on {files}.", *failed]))
+
+
+def _reason(text: str | None) -> str | None:
+    return (text or "").strip() or None

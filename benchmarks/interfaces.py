@@ -11,14 +11,12 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from benchmarks.measuring import EBBWATCH, Measure, ebbwatch, measure, median, row, table
+from ebbwatch import audit, load, read_bars
 from ebbwatch.firms.simulation import simulate
-from ebbwatch.index.task import IndexTask
-from ebbwatch.market import months
-from ebbwatch.market.audit import audit
-from ebbwatch.market.features import features_of
-from ebbwatch.report.page import write_report
-from ebbwatch.results import load
-from ebbwatch.workspace.project import BUNDLED
+from ebbwatch.live.publishing import write_report
+from ebbwatch.market.indicators import indicator
+from ebbwatch.workspace.project import BUNDLED, Project
+from ebbwatch.workspace.stored_study import StoredStudy
 from tests.servers.loopback import ask, free_port, running, ui_is_loaded, wait_for
 
 IMPORTS = (sys.executable, "-c", "import dagster, great_expectations, sklearn.neural_network, pandas")
@@ -53,6 +51,7 @@ def cold(folder: Path) -> None:
             for _ in range(3):
                 for part in (".ebbwatch/store", "records"):
                     shutil.rmtree(project / part)
+                (project / ".ebbwatch/had-records").unlink()
                 launches.append(_launch(f"http://127.0.0.1:{port}", job))
             seconds = float(np.median(launches))
             row(f"the job `{job}`, from the UI", f"{seconds:.1f} s", f"{seconds / floor.seconds:.2f}")
@@ -134,18 +133,13 @@ def firms(folder: Path) -> None:
 
 def _library_work(project: Path) -> dict[str, Callable[[], object]]:
     results = load("s", project)
-    monthly, test = results.monthly_bars, results.test
-    task = IndexTask(results.study.settings, test.split["validation"]["start"])
-
-    def audit_features() -> None:
-        with features_of(results.study) as features:
-            audit(features, months.within(results.daily_bars, monthly), monthly.index)
-
+    bars, features = results.daily_bars, [indicator(name).compute for name in results.study.settings.features.use]
     return {
-        "load a study's rows and results": lambda: load("s", project).rows,
-        "audit the four standard features": audit_features,
-        "score the test": lambda: task.score(test.predictions, 0.5),
-        "write the report": lambda: write_report(load("s", project)),
+        "`load` a study's rows": lambda: load("s", project).rows,
+        "`read_bars`": lambda: read_bars(project / "s.csv"),
+        "`audit` the four standard features": lambda: [audit(feature, bars) for feature in features],
+        "score the test": lambda: results.study.task.score(results.test.predictions, 0.5),
+        "write the report": lambda: write_report(StoredStudy.load(Project(project), "s")),
     }
 
 

@@ -14,22 +14,24 @@ from joblib import Parallel
 
 from benchmarks.measuring import ebbwatch, row, table
 from benchmarks.networks import Work, scikit_learn
-from ebbwatch.evaluation.choice import task_of
-from ebbwatch.results import load
+from ebbwatch.evaluation.walk_forward import Walk
 from ebbwatch.splits import feature_columns
+from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.stored_study import StoredStudy
 
 
 def main(project: Path, statements: str, prices: str) -> None:
     ebbwatch(project, "init", "panel", "--data", statements, "--prices", prices)
     ebbwatch(project, "check")
-    results = load("panel", project)
-    rows, task = results.store.require("splits").read()["table"], task_of(results.study, results.split)
-    folds = [len(learned) for learned, _ in task.settings.split.walk(rows, task.start).split()]
+    stored = StoredStudy.load(Project(project), "panel")
+    task, rows = stored.study.task, stored.splits.table.rows
+    walk = Walk(stored.splits.table, task.split, stored.split.validation.start)
+    folds = [len(walk.learned(block)) for block in walk.blocks]
     table(f"{len(folds)} years, {len(rows):,} firm-years", "", "ebbwatch s", "scikit-learn s", "times faster")
     with Parallel(-1, batch_size=1) as workers:
         for name, target in (("ols_network", "value"), ("logit_network", "event")):
-            model, started = task.settings.models[name], time.perf_counter()
-            task.predict(rows, (rows["decided"] >= task.start).to_numpy(), model)
+            model, started = task.candidates[name], time.perf_counter()
+            walk.forecast(task.forecaster(model), rows.index[rows["decided"] >= walk.start], name)
             seconds = time.perf_counter() - started
             work = Work(model, folds, len(feature_columns(rows)), target, sample=2)
             # The first round starts scikit-learn's workers.

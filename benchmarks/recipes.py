@@ -10,14 +10,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from ebbwatch.evaluation.walk_forward import Walk
 from ebbwatch.index.labels import make_labels
 from ebbwatch.index.recommended import Recommendation, recipe_for
-from ebbwatch.index.settings import IndexStudy
+from ebbwatch.index.settings import IndexSettings
 from ebbwatch.index.task import IndexTask
 from ebbwatch.market.features import Feature, make_features
 from ebbwatch.market.indicators import indicator, month_ends
 from ebbwatch.reading.bars import read_bar_file
 from ebbwatch.reading.source import DataSettings
+from ebbwatch.splits import Table
 
 CHOSEN_ON = ("hs300", "csi500", "sse50", "sp500", "dax", "hang_seng", "nikkei225")
 OTHERS = ("cac40", "sensex", "sse_composite")
@@ -33,7 +35,7 @@ def load(folder: Path, index: str) -> pd.DataFrame:
 
 
 def walk_forward(bars: pd.DataFrame, label: str, recipe: Recommendation) -> dict[str, float]:
-    study = IndexStudy.model_validate(
+    study = IndexSettings.model_validate(
         {
             "data": {"path": "unused"},
             "sample": {"end": LAST},
@@ -45,9 +47,10 @@ def walk_forward(bars: pd.DataFrame, label: str, recipe: Recommendation) -> dict
     ends = bars.index[month_ends(bars.index)]
     features = make_features([Feature(name, indicator(name).compute) for name in recipe.features], bars, ends)
     table = make_labels(bars["close"], ends, study.label).merge(features).dropna(ignore_index=True)
-    task, (model,) = IndexTask(study, FIRST_DECISION), study.models.values()
-    predictions = task.predict(table, (table["decided"] >= FIRST_DECISION).to_numpy(), model)
-    scores = task.score(task.beside_baselines(table, predictions, model), 0.2)
+    task, (model,) = IndexTask(study.split, study.models, study.alert), study.models.values()
+    walk = Walk(Table(table), study.split, FIRST_DECISION)
+    predictions = task.predict(walk, table.index[table["decided"] >= FIRST_DECISION], model)
+    scores = task.score(task.beside_rivals(walk, predictions, model), 0.2).as_json()
     trailing = scores["baselines"]["trailing_rate"]["brier"]
     return {name: scores[name] for name in ("auc", "brier_skill", "brier")} | {"trailing_brier": trailing}
 

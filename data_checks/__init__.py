@@ -1,1 +1,1 @@
-"""Great Expectations suites, one module a stage."""
+"""Great Expectations suites. Each kind of study has a module here that lists its suites by stage."""

@@ -3,27 +3,34 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from great_expectations.core import ExpectationSuiteValidationResult
-from great_expectations.render.renderer import ValidationResultsPageRenderer
-from great_expectations.render.view import DefaultJinjaPageView
+from jinja2 import Environment, FileSystemLoader
 
-from ebbwatch.files import replacing
+from ebbwatch.files import write_whole
 from ebbwatch.findings import Checked, Finding
 
-
-@cache
-def _view() -> DefaultJinjaPageView:
-    return DefaultJinjaPageView(custom_views_directory=Path(__file__).parent / "templates")
+_TEMPLATES = Path(__file__).parent / "templates"
+_PAGE = Environment(loader=FileSystemLoader(_TEMPLATES), autoescape=True)
 
 
-def section(suite: str, result: ExpectationSuiteValidationResult, findings: Sequence[Finding]) -> str:
-    """One suite's result, as Great Expectations renders it, under the failures in words."""
+def section(suite: str, result: Any, findings: Sequence[Finding], places: Mapping[str, list[str]]) -> str:
+    """A suite's failures in words, above its expectations as Great Expectations renders them.
+
+    That library escapes nothing and knows of no sealed test, so `result` must hold no value from the data.
+    """
+    from great_expectations.render.renderer import ValidationResultsPageRenderer
+
     document = ValidationResultsPageRenderer().render(result)
-    return _view().render(document, template="suite.j2", suite=suite, findings=findings)
+    return _view().render(document, template="suite.j2", suite=suite, findings=findings, places=places)
 
 
 def write_data_docs(path: Path, title: str, notes: Mapping[str, Checked]) -> None:
-    page = _view().env.get_template("data_docs.j2").render(title=title, notes=notes)
-    with replacing(path) as draft:
-        draft.write_text(page, encoding="utf-8")
+    write_whole(path, _PAGE.get_template("data_docs.j2").render(title=title, notes=notes).encode())
+
+
+@cache
+def _view() -> Any:
+    from great_expectations.render.view import DefaultJinjaPageView
+
+    return DefaultJinjaPageView(custom_views_directory=_TEMPLATES)

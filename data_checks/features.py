@@ -1,71 +1,76 @@
-"""The checks on features: the look-ahead audit, and the values themselves."""
+"""The checks on a market's features: the look-ahead audit, and the values themselves."""
 
-import numpy as np
 import pandas as pd
 
-from data_checks.adapter import Check, Suite, flag, only
-from ebbwatch.reading.files import some
+from data_checks import gxe
+from data_checks.suite import Check, Expectations, Suite, filled, finite
+from ebbwatch.evaluation.stages import Features
+from ebbwatch.market.audit import PAST_ONLY, REPEATABLE
 from ebbwatch.splits import feature_columns
+
+
+def never(column: str) -> Expectations:
+    """For an audit's column that counts differences."""
+    return [*filled(column), gxe.ExpectColumnValuesToBeInSet(column=column, value_set=[0])]
+
 
 AUDIT = Suite(
     "look_ahead_audit",
-    lambda audit: audit,
+    lambda features: features.audit,
     [
         Check(
             "features_repeatable",
             "Each feature gives the same values every time it is computed.",
-            only("unrepeatable", 0),
-            "Seed its random numbers, and keep the clock and any state out of it.",
-            detail="first",
+            lambda: never("unrepeatable"),
+            REPEATABLE,
+            detail="{first}",
         ),
         Check(
             "no_look_ahead",
             "Each feature is the same when the data are cut at the end of its month.",
-            only("looks_ahead", 0),
-            "It looks ahead. Use only past bars: no negative shift, centred window, backfill or statistic of "
-            "the whole sample.",
-            detail="first",
+            lambda: never("looks_ahead"),
+            f"It looks ahead. {PAST_ONLY}",
+            detail="{first}",
         ),
     ],
 )
 
 
-def evidence(features: pd.DataFrame) -> pd.DataFrame:
-    """A row for each feature column."""
-    values = features[feature_columns(features)].set_axis(features["decided"].dt.to_period("M"))
-    present = values.notna()
-    infinite, gaps = np.isinf(values.astype(float)), ~present & present.cummax()
-    return pd.DataFrame(
-        {
-            "features_present": present.any(),
-            "features_finite": ~infinite.any(),
-            "infinite": _months(infinite),
-            "features_unbroken": present.any() & ~gaps.any(),
-            "gaps": _months(gaps),
-        }
-    )
-
-
-def _months(marked: pd.DataFrame) -> pd.Series:
-    return pd.Series({name: some(marked.index[column], 3) or "no values" for name, column in marked.items()})
+def _values(features: Features) -> pd.DataFrame:
+    """A row for each feature and month, from the feature's first value on, and a blank one if it has none."""
+    rows = features.rows
+    wide = rows[feature_columns(rows)].set_axis(rows["decided"].dt.strftime("%Y-%m").rename("month"))
+    started = wide.notna().cummax()
+    started.iloc[-1:] = True
+    long = wide.melt(var_name="feature", value_name="value", ignore_index=False)[started.melt()["value"].to_numpy()]
+    long = long.reset_index().set_index("feature")
+    return long.assign(values_in_all=wide.count().reindex(long.index))
 
 
 VALUES = Suite(
     "features",
-    evidence,
+    _values,
     [
-        flag(
+        Check(
             "features_present",
             "Each feature has a value in some month.",
+            lambda: [gxe.ExpectColumnValuesToBeBetween(column="values_in_all", min_value=1)],
             "The history may be too short for its window: give a longer sample, or a shorter window.",
         ),
-        flag("features_finite", "No feature is infinite.", "Look for a division by zero.", detail="infinite"),
-        flag(
+        Check(
+            "features_finite",
+            "Each feature's values are finite numbers.",
+            lambda: [gxe.ExpectColumnValuesToBeOfType(column="value", type_="float64"), *finite("value")],
+            "Look for a division by zero.",
+            detail="{month}",
+        ),
+        Check(
             "features_unbroken",
             "Once a feature starts, it has a value in every month.",
+            lambda: filled("value"),
             "Months without one are left out, and get no forecast.",
             "warning",
-            "gaps",
+            "{month}",
         ),
     ],
 )

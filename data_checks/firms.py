@@ -1,155 +1,257 @@
-"""The checks on a firm study's own stages. Their evidence holds no firm's return."""
+"""A firm study's suites, by stage. A failure names a day and a firm, and never a firm's return."""
 
-import numpy as np
 import pandas as pd
 
-from data_checks.adapter import Check, Suite, flag, only, watchlist
-from ebbwatch.firms.settings import Timing
-from ebbwatch.firms.statements import months_since
+from data_checks import gxe, models, monitoring, splits
+from data_checks.features import never
+from data_checks.suite import Check, Expectations, Suite, concerns, equal, filled, finite, ordered
+from ebbwatch import clock
+from ebbwatch.firms import targets
+from ebbwatch.firms.statements import Formation, months_since
+from ebbwatch.firms.table import FirmFeatures, FirmLabels, MonthlyPrices, PriceFile, Statements, prices_in
+from ebbwatch.stages import Span
 
 # No market requires annual reports sooner.
 _SHORTEST_LAG = 2
 _FEWEST_FIRMS, _LEAST_COVERED = 10, 0.5
+_ROUNDING = 1e-9
 
 
-def _by(place: pd.Series, firm: pd.Series, sound: dict[str, pd.Series]) -> pd.DataFrame:
-    """A row for each place: whether all its rows are sound, and the first firm whose row is not."""
-    found = pd.DataFrame(sound).groupby(place, dropna=False).all()
-    named = {f"{name}_firm": firm[~own].groupby(place[~own]).first() for name, own in sound.items()}
-    return found.assign(**named)
+def _once(*columns: str) -> Expectations:
+    return [*filled(*columns), gxe.ExpectCompoundColumnsToBeUnique(column_list=list(columns))]
 
 
-def _firm_flag(name: str, holds: str, remedy: str) -> Check:
-    return flag(name, holds, remedy, detail=f"{name}_firm")
-
-
-def _statements(statements: pd.DataFrame) -> pd.DataFrame:
-    keyed = statements["firm"].notna() & statements["period_end"].notna()
-    sound = {
-        "statements_unique": keyed & ~statements.duplicated(["firm", "period_end", "published"]),
-        "published_after_period": keyed & ~(statements["published"] < statements["period_end"]),
-    }
-    return _by(statements["period_end"], statements["firm"], sound)
+def _statements(statements: Statements) -> pd.DataFrame:
+    rows = statements.rows[["firm", "period_end", "published"]]
+    return rows.assign(version=rows["published"].fillna(pd.Timestamp.min)).set_axis(rows["period_end"].array)
 
 
 STATEMENTS = Suite(
     "statements",
     _statements,
     [
-        _firm_flag(
+        Check(
             "statements_unique",
             "A firm has one statement for each period, or one for each publication date.",
+            lambda: _once("firm", "period_end", "version"),
             "Give a restatement its publication date, or delete it.",
+            detail="{firm}",
         ),
-        _firm_flag("published_after_period", "No statement is published before its period ends.", "Correct the date."),
+        Check(
+            "published_after_period",
+            "No statement is published before its period ends.",
+            lambda: ordered("period_end", "published", or_equal=True),
+            "Correct the date.",
+            detail="{firm}",
+        ),
     ],
 )
 
 
-def _prices(prices: pd.DataFrame) -> pd.DataFrame:
-    sound = {
-        "prices_unique": prices["date"].notna() & ~prices.duplicated(["firm", "date"]),
-        "prices_positive": np.isfinite(prices["close"].astype(float)) & (prices["close"] > 0),
-    }
-    found = _by(prices["date"].dt.to_period("M"), prices["firm"], sound)
-    months = found.index.dropna()
-    every = pd.period_range(months.min(), months.max()) if len(months) else months
-    absent = pd.DataFrame(dict.fromkeys(sound, True), every.difference(months))
-    return pd.concat([found.assign(price_months_consecutive=True), absent.assign(price_months_consecutive=False)])
+def _prices(price_file: PriceFile, span: Span) -> pd.DataFrame:
+    rows = prices_in(price_file, span)
+    return rows.assign(date=rows["date"].dt.as_unit("ns")).set_axis(rows["date"].array)
+
+
+def _no_future_prices(price_file: PriceFile) -> Expectations:
+    today = clock.latest_possible_day(price_file.settings.calendar)
+    return [gxe.ExpectColumnValuesToBeBetween(column="date", max_value=today.to_pydatetime())]
 
 
 PRICES = Suite(
     "prices",
     _prices,
     [
-        _firm_flag("prices_unique", "A firm has one price a day.", "Delete the wrong row."),
-        _firm_flag("prices_positive", "Each price is positive and finite.", "Correct or delete the row."),
-        flag("price_months_consecutive", "Each month has prices.", "Add them, or start the sample later."),
+        Check(
+            "prices_unique",
+            "A firm has one price a day.",
+            lambda: _once("firm", "date"),
+            "Delete the wrong row.",
+            detail="{firm}",
+        ),
+        Check(
+            "prices_positive",
+            "Each price is positive and finite.",
+            lambda: filled("close") + finite("close", above=0),
+            "Correct or delete the row.",
+            detail="{firm}",
+        ),
+        Check(
+            "no_future_prices",
+            "No price is dated after today.",
+            _no_future_prices,
+            "Correct or delete those rows; or, if they are right, this machine's clock.",
+            detail="{firm}",
+        ),
     ],
 )
 
 
-def _years(features: pd.DataFrame, audit: pd.DataFrame, timing: Timing) -> pd.DataFrame:
-    age, undated = months_since(features["period_end"], features["decided"]), features["published"].isna()
-    sound = {
-        "one_row_a_firm_and_year": features["entity"].notna() & ~features.duplicated(["entity", "decided"]),
-        "lag_respected": (age >= timing.lag_months)
-        & (features["published"] <= features["decided"]).where(~undated, age >= _SHORTEST_LAG),
-    }
-    return _by(features["decided"], features["entity"], sound).join(audit)
+def _price_months(prices: MonthlyPrices) -> pd.DataFrame:
+    firms = prices.rows.groupby("month").size().to_period("M")
+    months = pd.period_range(firms.index.min(), firms.index.max()) if len(firms) else firms.index
+    return firms.reindex(months).to_frame("firms")
+
+
+PRICE_MONTHS = Suite(
+    "price_months",
+    _price_months,
+    [
+        Check(
+            "price_months_consecutive",
+            "Each month has prices.",
+            lambda: filled("firms"),
+            "Add them, or start the sample later.",
+        )
+    ],
+)
+
+
+def _firm_years(features: FirmFeatures) -> pd.DataFrame:
+    rows = features.rows[["entity", "decided"]].join(features.sources)
+    age = months_since(rows["period_end"], rows["decided"])
+    return rows.assign(age=age, age_if_undated=age.where(rows["published"].isna())).set_axis(rows["decided"].array)
+
+
+def _lag_respected(formation: Formation) -> Expectations:
+    return [
+        *filled("age"),
+        gxe.ExpectColumnValuesToBeBetween(column="age", min_value=formation.timing.lag_months),
+        gxe.ExpectColumnValuesToBeBetween(column="age_if_undated", min_value=_SHORTEST_LAG),
+        *ordered("published", "decided", or_equal=True),
+    ]
 
 
 FEATURES = Suite(
     "firm_features",
-    _years,
+    _firm_years,
     [
-        _firm_flag("one_row_a_firm_and_year", "A firm is in each year once.", "Remove the repeated rows."),
-        _firm_flag(
+        Check(
+            "one_row_a_firm_and_year",
+            "A firm is in each year once.",
+            lambda: _once("entity", "decided"),
+            "Remove the repeated rows.",
+            detail="{entity}",
+        ),
+        Check(
             "lag_respected",
             f"Each statement is used after its lag and its publication; with no publication date, after at "
             f"least {_SHORTEST_LAG} months.",
+            _lag_respected,
             "It would not have been public yet. Raise timing.lag_months.",
+            detail="{entity}",
         ),
+    ],
+)
+
+AUDIT = Suite(
+    "firm_audit",
+    lambda features: features.audit,
+    [
         Check(
             "no_survivor_filter",
             "Each year's firms are the same when both files are cut at its formation day.",
-            only("firms_differ", 0),
+            lambda: never("firms_differ"),
             "The sample depends on what happened later.",
-            detail="firms",
+            detail="{firms}",
         ),
         Check(
             "no_look_ahead",
             "Each year's values are the same when both files are cut at its formation day.",
-            only("values_differ", 0),
+            lambda: never("values_differ"),
             "They depend on a later statement or a later year.",
-            detail="first",
+            detail="{first}",
         ),
     ],
 )
 
 
-def _labels(labels: pd.DataFrame, features: pd.DataFrame, coverage: pd.DataFrame) -> pd.DataFrame:
-    decided, known = labels["decided"], labels["known"]
-    inside = (
-        (months_since(decided, known) == 12)
-        & (months_since(labels["bought"], decided) == 0)
-        & labels["sold"].between(labels["bought"], known)
-    )
-    found = _by(decided, labels["entity"], {"returns_inside_window": inside})
-    years, counts = labels.groupby("decided")["y"], coverage.set_index("decided")
-    return found.assign(
-        abnormal_returns_average_zero=years.mean().abs() < 1e-9,
-        every_firm_labelled=years.count()
-        == features.groupby("decided").size().reindex(found.index[found.index.notna()]),
-        coverage_enough=(counts["firms"] >= _FEWEST_FIRMS) & (counts["firms"] >= _LEAST_COVERED * counts["trading"]),
-        covered=counts["firms"].astype(str) + " of " + counts["trading"].astype(str) + " trading firms",
-    )
+def _returns(labels: FirmLabels) -> pd.DataFrame:
+    rows = labels.rows
+    return rows.assign(
+        formation_month_starts=rows["decided"] - pd.offsets.MonthBegin(),
+        months_held=months_since(rows["decided"], rows["known"]),
+    ).set_axis(rows["decided"].array)
 
 
-LABELS = Suite(
-    "firm_labels",
-    _labels,
+def _returns_inside_window() -> Expectations:
+    return [
+        *filled("bought", "sold", "months_held"),
+        gxe.ExpectColumnValuesToBeInSet(column="months_held", value_set=[12]),
+        *ordered("formation_month_starts", "bought", or_equal=True),
+        *ordered("bought", "decided", or_equal=True),
+        *ordered("bought", "sold", or_equal=True),
+        *ordered("sold", "known", or_equal=True),
+    ]
+
+
+RETURNS = Suite(
+    "firm_returns",
+    _returns,
     [
-        _firm_flag(
+        Check(
             "returns_inside_window",
             "Each return runs from its formation day to at most twelve months later.",
+            _returns_inside_window,
             "The history may be too short for one whole year: give a longer sample.",
+            detail="{entity}",
+        )
+    ],
+)
+
+
+def _years(labels: FirmLabels, features: FirmFeatures) -> pd.DataFrame:
+    years = labels.rows.groupby("decided")["y"].agg(mean_return="mean", labelled="count")
+    years = years.join(labels.coverage.set_index("decided")).assign(formed=features.rows.groupby("decided").size())
+    return years.assign(share=years["firms"] / years["trading"])
+
+
+YEARS = Suite(
+    "firm_years",
+    _years,
+    [
+        Check(
+            "abnormal_returns_average_zero",
+            "Each year's abnormal returns average zero.",
+            lambda: [
+                *filled("mean_return"),
+                gxe.ExpectColumnValuesToBeBetween(column="mean_return", min_value=-_ROUNDING, max_value=_ROUNDING),
+            ],
+            "Subtract that year's mean.",
         ),
-        flag(
-            "abnormal_returns_average_zero", "Each year's abnormal returns average zero.", "Subtract that year's mean."
+        Check(
+            "every_firm_labelled",
+            "Each firm of a year has a return, even if it stops trading.",
+            lambda: equal("labelled", "formed"),
+            "Keep those firms.",
         ),
-        flag("every_firm_labelled", "Each firm of a year has a return, even if it stops trading.", "Keep those firms."),
-        flag(
+        Check(
             "coverage_enough",
             f"Each year has {_FEWEST_FIRMS} firms or more, and half of those trading.",
+            lambda: [
+                gxe.ExpectColumnValuesToBeBetween(column="firms", min_value=_FEWEST_FIRMS),
+                gxe.ExpectColumnValuesToBeBetween(column="share", min_value=_LEAST_COVERED),
+            ],
             "Those years say little: add statements, or start the sample later.",
             "warning",
-            "covered",
+            "{firms} of {trading} trading firms",
         ),
     ],
 )
 
-SURVIVORS = watchlist(
+SURVIVORS = concerns(
     "survivors",
     {"firms_leave": ("Some firms leave the panel.", "Results on survivors are too good: add the delisted firms.")},
+    lambda prices: {"firms_leave": targets.survivors_only(prices.rows)},
 )
+
+SUITES = {
+    "statements": [STATEMENTS],
+    "prices": [PRICES, PRICE_MONTHS],
+    "features": [FEATURES, AUDIT],
+    "labels": [RETURNS, YEARS, SURVIVORS],
+    "splits": [splits.ROWS, splits.SIZES, splits.COPIES],
+    "model": [models.SCALERS, models.FITS],
+    "validation": [models.predictions("prediction")],
+    "monitoring": [monitoring.CALENDAR],
+}

@@ -1,61 +1,84 @@
 """The checks on fitted models and on their validation predictions."""
 
-from collections.abc import Mapping
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from data_checks.adapter import Suite, flag, watchlist
-from ebbwatch.models.fitted import Fitted
-from ebbwatch.splits import Split, known_by
+from data_checks import gxe
+from data_checks.suite import Check, Suite, concerns, filled, finite, ordered
+from ebbwatch.evaluation.point_forecaster import PointForecaster
+from ebbwatch.evaluation.stages import Models, Splits
+from ebbwatch.evaluation.validation import Validation
+from ebbwatch.splits import Split
+
+_ROUNDING = 1e-6
 
 
-def _models(models: Mapping[str, Fitted], training: pd.DataFrame) -> pd.DataFrame:
-    """A row for each candidate."""
+def _scalers(model: Models, splits: Splits, split: Split, forecasters: dict[str, PointForecaster]) -> pd.DataFrame:
+    """For each candidate and feature, how far its scaler's centre is from the mean of the training rows."""
+    training = splits.part("train")
+    if split.window:
+        training = training[training["decided"].isin(training["decided"].unique()[-split.window :])]
     found = {}
-    for name, model in models.items():
-        features = training[model.centre.index].astype(float)
-        same = (model.centre - features.mean()).abs() <= 1e-6 * (features.std() + features.mean().abs())
-        found[name] = {
-            "scaled_on_training": bool(same.all()),
-            "features": ", ".join(same.index[~same]),
-        }
-    return pd.DataFrame.from_dict(found, orient="index")
+    for name, refit in model.first.items():
+        centre = forecasters[name].load(refit.model).centre
+        values = training[centre.index].astype(float)
+        size = (values.std() + values.mean().abs()).replace(0, 1)
+        # A model that reads only a daily window has no feature of this sort, and gets one row.
+        gaps = (centre - values.mean()) / size if len(centre) else pd.Series({"": 0.0})
+        found[name] = gaps.rename_axis("feature").reset_index(name="gap")
+    return pd.concat(found).droplevel(1)
 
 
-MODELS = Suite(
+SCALERS = Suite(
     "model",
-    _models,
+    _scalers,
     [
-        flag(
+        Check(
             "scaled_on_training",
             "Each model's scaler has seen the training rows and no others.",
+            lambda: [
+                *filled("gap"),
+                gxe.ExpectColumnValuesToBeBetween(column="gap", min_value=-_ROUNDING, max_value=_ROUNDING),
+            ],
             "Fit the scaler inside the model.",
-            detail="features",
+            detail="{feature}",
         ),
     ],
 )
 
 
-FITS = watchlist("fits", {"fits_ended_normally": ("Each fit ended normally.", "")})
+def _notes(model: Models) -> dict[str, str]:
+    notes = [f"{name}: {note}" for name, refit in model.first.items() for note in refit.notes]
+    return {"fits_ended_normally": " ".join(notes)}
 
 
-def _predictions(predictions: pd.DataFrame, split: Split) -> pd.DataFrame:
-    """A row for each decision day."""
-    found = pd.DataFrame(
-        {
-            "predictions_finite": np.isfinite(predictions["prediction"].astype(float)),
-            "refits_purged": known_by(predictions["fitted_through"], predictions["decided"], same_day=split.same_day),
-        }
+FITS = concerns("fits", {"fits_ended_normally": ("Each fit ended normally.", "")}, _notes)
+
+
+def predictions(*columns: str) -> Suite:
+    """The checks on validation's predictions, which lie in these columns."""
+
+    def frame(validation: Validation[Any]) -> pd.DataFrame:
+        return validation.predictions.set_axis(validation.predictions["decided"].array)
+
+    return Suite(
+        "validation",
+        frame,
+        [
+            Check(
+                "predictions_finite",
+                "Each prediction is a number.",
+                lambda: [expectation for column in columns for expectation in (*filled(column), *finite(column))],
+                "Lower the model's learning rate.",
+            ),
+            Check(
+                "refits_purged",
+                "No model has learned a label from after the day it predicts.",
+                lambda task: (
+                    filled("fitted_through") + ordered("fitted_through", "decided", or_equal=task.split.same_day)
+                ),
+                "Purge each refit.",
+            ),
+        ],
     )
-    return found.groupby(predictions["decided"].dt.date, dropna=False).all()
-
-
-PREDICTIONS = Suite(
-    "validation",
-    _predictions,
-    [
-        flag("predictions_finite", "Each prediction is a number.", "Lower the model's learning rate."),
-        flag("refits_purged", "No model has learned a label from after the day it predicts.", "Purge each refit."),
-    ],
-)

@@ -1,37 +1,37 @@
-"""The checks on other series, as they were joined to the bars."""
-
-from collections.abc import Mapping
+"""The check on other series, as they were joined to the bars."""
 
 import pandas as pd
 
-from data_checks.adapter import Suite, flag
-from ebbwatch.index.settings import Publication
+from data_checks.suite import Check, Suite, filled, ordered
+from ebbwatch.market.bars import DailyBars, SeriesFiles
 
 
-def evidence(
-    bars: pd.DataFrame, series: Mapping[str, pd.Series], publications: Mapping[str, Publication]
-) -> pd.DataFrame:
-    """A row for each bar. Each joined value is traced to the earliest date on which its file has it."""
-    found = pd.DataFrame({"series_public": True, "early": ""}, index=bars.dropna(how="all").index)
-    for name, values in series.items():
-        earliest = pd.Series(values.index, index=values.to_numpy()).groupby(level=0).min()
-        joined = bars[name].dropna()
-        public = earliest.reindex(joined).set_axis(joined.index) + pd.Timedelta(days=publications[name].lag_days)
-        early = public[~(public <= public.index)]
-        found.loc[early.index, "series_public"] = False
-        found.loc[early.index, "early"] = f"{name} is public on " + early.astype(str)
+def _publications(daily_bars: DailyBars, series: SeriesFiles) -> pd.DataFrame:
+    """For each bar, the day on which the last of its other values became `public`, and whose value that is.
+
+    Each joined value is traced to the earliest date on which its file has it. One that is not there is never public.
+    """
+    bars = daily_bars.bars
+    found = pd.DataFrame({"date": bars.index, "public": pd.Timestamp.min, "series": ""}, bars.index)
+    for name, file in series.items():
+        earliest = pd.Series(file.contents.index, file.contents.to_numpy()).groupby(level=0).min()
+        dated = earliest.reindex(bars[name]).set_axis(bars.index)
+        public = (dated + pd.Timedelta(days=file.settings.lag_days)).fillna(pd.Timestamp.max)
+        later = bars[name].notna() & (public > found["public"])
+        found = found.assign(public=found["public"].mask(later, public), series=found["series"].mask(later, name))
     return found
 
 
 SERIES = Suite(
     "series",
-    evidence,
+    _publications,
     [
-        flag(
+        Check(
             "series_public",
             "No other series reaches a bar before the day it was published.",
+            lambda: filled("date") + ordered("public", "date", or_equal=True),
             "Join it through [series], with its publication lag.",
-            detail="early",
+            detail="{series} is public on {public:%Y-%m-%d}",
         )
     ],
 )

@@ -15,6 +15,9 @@ _EARLIEST, _LATEST = pd.Timestamp("1920-01-01"), pd.Timestamp("2060-12-31")
 _COMMON = ("XSHG", "XNYS", "XHKG", "XTKS", "XETR", "XPAR", "XLON", "XBOM", "XTSE", "XASX", "XSWX", "XTAI")
 _FIT_BARS, _FIT_MISSES = 750, 0.012
 
+# Counted from midnight UTC on a session's day: the first exchange opens, the first closes, the last closes.
+FIRST_OPEN, FIRST_CLOSE, LAST_CLOSE = (pd.Timedelta(hours=hours) for hours in (-3, 3.75, 22))
+
 
 def sessions(calendar: str, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
     """Return the sessions from `first` to `last`, as far as the calendar reaches."""
@@ -41,6 +44,15 @@ def closing_time(day: pd.Timestamp, calendar: str) -> pd.Timestamp:
     if day in built.sessions:
         return built.closes[day].tz_convert(built.tz)
     return pd.Timestamp.combine(day.date(), built.close_times[-1][1]).tz_localize(built.tz)
+
+
+def first_close(month: pd.Period, calendar: str | None) -> pd.Timestamp:
+    """Return when the month's first session closes. With no calendar for it, the earliest that any exchange's could."""
+    if calendar and len(days := sessions(calendar, month.start_time, month.end_time)):
+        return closing_time(days[0], calendar)
+    # No exchange trades on New Year's Day.
+    weekday = pd.offsets.BDay().rollforward(month.start_time.replace(day=2 if month.month == 1 else 1))
+    return closing_time(weekday, calendar) if calendar else weekday.tz_localize("UTC") + FIRST_CLOSE
 
 
 def time_zone(calendar: str | None) -> str:

@@ -1,4 +1,4 @@
-"""Digests, and writes that are whole or absent."""
+"""Digests, locks, and writes that are whole or absent."""
 
 import hashlib
 import json
@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from uuid import uuid4
+
+from filelock import FileLock
 
 
 @contextmanager
@@ -21,9 +23,21 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_json(path: Path, value: object) -> None:
+def write_whole(path: Path, content: bytes) -> Path:
     with replacing(path) as draft:
-        draft.write_text(json.dumps(value), encoding="utf-8")
+        draft.write_bytes(content)
+    return path
+
+
+def write_json(path: Path, value: object) -> None:
+    write_whole(path, json.dumps(value).encode())
+
+
+def lock(cache: Path, name: str) -> FileLock:
+    """A lock among a project's processes, which dies with the process that holds it."""
+    folder = cache / "locks"
+    folder.mkdir(parents=True, exist_ok=True)
+    return FileLock(folder / name)
 
 
 def digest(value: object) -> str:

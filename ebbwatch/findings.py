@@ -8,12 +8,21 @@ Severity = Literal["error", "warning"]
 
 @dataclass(frozen=True)
 class Finding:
-    """A failed error stops the data; a failed warning is shown and lets them through."""
+    """A failed error stops the data; a failed warning is shown and lets them through.
+
+    `expectations` names what was expected of how many `rows`, and `unexpected` counts the rows that failed.
+    """
 
     name: str
     passed: bool
     severity: Severity
     message: str
+    expectations: tuple[str, ...] = ()
+    rows: int = 0
+    unexpected: int = 0
+
+    def as_json(self) -> dict[str, str | bool]:
+        return {"name": self.name, "passed": self.passed, "severity": self.severity, "message": self.message}
 
     @property
     def blocks(self) -> bool:

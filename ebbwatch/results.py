@@ -1,150 +1,107 @@
-"""Everything that exists of a study so far. Reading it computes no model and never opens the test."""
+"""What a notebook reads: frames, and the same JSON as the command line gives. Nothing here can write."""
 
-from functools import cached_property
-from importlib.metadata import version
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from ebbwatch.evaluation.study import Study
 from ebbwatch.evaluation.validation import Validation
 from ebbwatch.findings import Finding
-from ebbwatch.records.gate import Gate
-from ebbwatch.records.ledger import Entry
-from ebbwatch.records.log import Forecast, Log
+from ebbwatch.records.ledger import LedgerEntry
 from ebbwatch.records.openings import Tested
-from ebbwatch.splits import development
+from ebbwatch.study import Study
 from ebbwatch.workspace.project import Project
-from ebbwatch.workspace.store import Product, Store, code_version
+from ebbwatch.workspace.stored_study import StoredStudy
+
+Json = dict[str, Any]
 
 
 def load(name: str, project: Path | str | None = None) -> "Results":
     """The results of the study `name`, in the project that the command line would use."""
-    return Results(Study.load(Project.find(project, [name]), name))
+    return Results(StoredStudy.load(Project.find(project), name))
 
 
 class Results:
-    """A study's frames and results. What is missing, stale or sealed is None or empty."""
+    """A study's frames and results. What is missing, stale or sealed is None or empty.
 
-    def __init__(self, study: Study[Any]) -> None:
-        self.study = study
-        self.store = Store(study)
+    Reading them fits no model, opens no test, and changes no file.
+    """
+
+    def __init__(self, stored: StoredStudy) -> None:
+        self._stored = stored
+
+    def __repr__(self) -> str:
+        return f"<Results of {self.study.name}>"
 
     @property
-    def folder(self) -> Path:
-        """Where the report goes."""
-        return self.study.project.reports / self.study.name
+    def study(self) -> Study[Any, Any]:
+        return self._stored.study
 
-    @cached_property
+    @property
     def daily_bars(self) -> pd.DataFrame | None:
         """Checked bars by date: to the end of the file after a refresh, otherwise the sample's."""
-        return self._frame("latest_rows", "bars", or_stage="daily_bars")
+        history, daily = self._stored.history, self._stored.output("daily_bars")
+        if history and "bars" in history.frames:
+            return history.frames["bars"].set_index("date")
+        return daily.bars if daily else None
 
-    @cached_property
+    @property
     def monthly_bars(self) -> pd.DataFrame | None:
-        return self._frame("monthly_bars", "months")
+        monthly = self._stored.output("monthly_bars")
+        return monthly.bars if monthly else None
 
-    @cached_property
+    @property
     def features(self) -> pd.DataFrame | None:
         """`entity`, `decided` and the features, over the sample."""
-        return self._frame("features", "features")
+        features = self._stored.output("features")
+        return features.rows if features else None
 
-    @cached_property
+    @property
     def rows(self) -> pd.DataFrame | None:
         """The one table shape with each row's `part`. It ends with validation until the test is opened."""
-        if not self._splits:
+        splits, test = self._stored.splits, self._stored.test
+        if not splits:
             return None
-        table, parts = self._splits["table"], self._splits["parts"]["part"]
-        if not self.test:
-            return development(table, parts).assign(part=parts)
-        return table[table["known"].dt.strftime("%Y-%m") <= self.test.months.last].assign(part=parts)
+        rows = splits.table.rows if test else splits.development.rows
+        spent = rows[rows["known"].dt.strftime("%Y-%m") <= test.months.last] if test else rows
+        return spent.assign(part=splits.parts)
 
-    @cached_property
-    def split(self) -> dict[str, dict[str, Any]] | None:
+    @property
+    def split(self) -> dict[str, Json] | None:
         """Each part's `start` and `end` (decision months) and `rows`."""
-        return self.test.split if self.test else (self._splits or {}).get("outline")
+        return asdict(self._stored.split) if self._stored.split else None
 
-    @cached_property
-    def validation(self) -> Validation | None:
-        if self.test:
-            return self.test.validation
-        stored = self.store.peek("validation")
-        return Validation(**stored) if stored else None
+    @property
+    def validation(self) -> Validation[Json] | None:
+        validation: Any = self._stored.validation
+        return replace(validation, scores=validation.scores.as_json()) if validation else None
 
-    @cached_property
-    def gate(self) -> Gate:
-        returns = self._splits["returns"].set_index("month")["return"] if self._splits else None
-        return Gate(self.study, returns)
+    @property
+    def test(self) -> Tested[Json] | None:
+        test: Any = self._stored.test
+        return replace(test, scores=test.scores.as_json(), validation=self.validation) if test else None
 
-    @cached_property
-    def test(self) -> Tested | None:
-        return self.gate.tested()
+    @property
+    def forecasts(self) -> list[Json]:
+        """The whole log, oldest first."""
+        return self._stored.forecasts
 
-    @cached_property
-    def ledger(self) -> list[Entry]:
-        """The months that are spent or sealed, for this series and kind of label."""
-        return self.gate.entries()
-
-    @cached_property
-    def log(self) -> list[Forecast]:
-        return Log(self.study.project, self.test.id).forecasts() if self.test else []
-
-    @cached_property
-    def forecasts(self) -> list[dict[str, Any]]:
-        """The whole log as JSON, oldest first."""
-        if not (test := self.test):
-            return []
-        return [
-            {"month": forecast.month, "issued_at": forecast.issued_at, "live": forecast.live}
-            | self.study.settings.describe_forecast(forecast.predictions, test.validation.threshold)
-            | {"verdict": test.scores["verdict"], "reused": bool(test.reuse), "recipe": test.recipe}
-            | {"data_hash": forecast.data_hash}
-            for forecast in self.log
-        ]
-
-    def scored(self, *, live: bool) -> pd.DataFrame:
-        """The live or the backfilled forecasts whose outcomes are known, shaped like the test's predictions."""
-        rows = [forecast.predictions for forecast in self.log if forecast.live == live and forecast.scored]
-        return pd.concat(rows, ignore_index=True).dropna(subset="y") if rows else pd.DataFrame()
-
-    @cached_property
-    def track_record(self) -> dict[str, dict[str, Any] | None]:
+    @property
+    def track_record(self) -> dict[str, Json | None]:
         """The scores of the `live` and of the `backfilled` forecasts, each as for the test."""
-        from ebbwatch.evaluation.choice import task_of  # Scoring imports scikit-learn, which most readers do not need.
+        return {name: scores.as_json() if scores else None for name, scores in self._stored.track_record.items()}
 
-        test, kinds = self.test, {"live": self.scored(live=True), "backfilled": self.scored(live=False)}
-        return {
-            kind: task_of(self.study, test.split).score(rows, test.validation.threshold) if test and len(rows) else None
-            for kind, rows in kinds.items()
-        }
+    @property
+    def ledger(self) -> list[LedgerEntry]:
+        """The months that are spent or sealed, for this series and kind of label."""
+        return self._stored.ledger
 
-    @cached_property
+    @property
     def checks(self) -> dict[str, list[Finding]]:
         """By stage, what its checks found when it last ran."""
-        return {stage: checked.findings for stage, checked in self.store.noted().items() if checked.findings}
+        return self._stored.checks
 
     @property
     def warnings(self) -> list[str]:
-        """The message of each check that did not pass, once."""
-        failed = [finding.message for own in self.checks.values() for finding in own if not finding.passed]
-        return list(dict.fromkeys(failed))
-
-    @property
-    def provenance(self) -> dict[str, str]:
-        """What is needed, beside the study file, to get the same result again."""
-        data = self.test.data_hash if self.test else self.store.data_hash if self._splits else ""
-        libraries = ("ebbwatch", "numpy", "pandas", "scikit-learn", "jax")
-        return {"recipe": self.study.recipe.tag, "data": data, "code": code_version()} | {
-            name: version(name) for name in libraries
-        }
-
-    @cached_property
-    def _splits(self) -> Product | None:
-        return self.store.peek("splits")
-
-    def _frame(self, stage: str, name: str, or_stage: str | None = None) -> pd.DataFrame | None:
-        product = self.store.peek(stage) if stage in self.store.stages else None
-        if product is None and or_stage:
-            return self._frame(or_stage, name)
-        return product.get(name) if product else None
+        return self._stored.warnings

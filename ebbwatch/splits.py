@@ -1,12 +1,12 @@
-"""Purged splits of the one table shape: `entity`, `decided`, `known`, `y`, then features.
+"""Purged splits of the one table shape: `entity`, `decided`, `known`, the outcomes, then features.
 
-`decided` is the day of a prediction and `known` the day its label is known. Nothing here looks at any
-other column, so there is no gap or embargo to set.
+`decided` is the day of a prediction and `known` the day its outcomes are known. The outcome is `y`; several are
+`y[NAME]`. Splitting looks only at the two dates, so there is no gap or embargo to set.
 """
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from fractions import Fraction
@@ -18,22 +18,78 @@ from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
 from ebbwatch.errors import DataError
-from ebbwatch.settings import Settings
+from ebbwatch.settings import Day, Settings
 
-KEYS = ["entity", "decided", "known", "y"]
-# A column of a daily window, such as `return[t-3]`. The group is its channel.
-LAG_COLUMN = re.compile(r"(.+)\[t-\d+\]")
+# A column of a daily window, such as `return[t-3]`. The groups are its channel and its lag.
+LAG_COLUMN = re.compile(r"(.+)\[t-(\d+)\]")
 PARTS = ("train", "validation", "test")
-Refit = Literal["never", "yearly", "monthly"]
+RefitRule = Literal["never", "yearly", "monthly"]
+_BLOCK_NAMES = {"never": "all", "yearly": "%Y", "monthly": "%Y-%m"}
 
 
-def feature_columns(table: pd.DataFrame) -> list[str]:
-    return [column for column in table.columns if column not in KEYS]
+def is_outcome(column: str) -> bool:
+    return column == "y" or column.startswith("y[")
+
+
+def is_feature(column: str) -> bool:
+    return column not in ("entity", "decided", "known") and not is_outcome(column)
+
+
+def outcome_columns(rows: pd.DataFrame) -> list[str]:
+    return list(filter(is_outcome, rows.columns))
+
+
+def feature_columns(rows: pd.DataFrame) -> list[str]:
+    return list(filter(is_feature, rows.columns))
+
+
+def without_features(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[["entity", "decided", "known", *outcome_columns(rows)]]
+
+
+def one_table(features: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
+    """The rows that have every feature, in time order. `known` and the outcomes are null until they are known."""
+    columns, labels = feature_columns(features), without_features(labels)
+    rows = features.dropna(subset=columns).merge(labels, on=["entity", "decided"], how="left")
+    return rows[[*labels.columns, *columns]].sort_values(["decided", "entity"], ignore_index=True)
+
+
+@dataclass(frozen=True)
+class Table:
+    """The `rows` that are predicted and scored. Models learn from those too, unless there are `learning_rows`."""
+
+    rows: pd.DataFrame
+    learning_rows: pd.DataFrame | None = None
+
+    @property
+    def learning(self) -> pd.DataFrame:
+        return self.rows if self.learning_rows is None else self.learning_rows
+
+    def where(self, keep: Callable[[pd.DataFrame], pd.Series]) -> "Table":
+        """The rows of both sorts for which `keep` holds, under the labels that they had."""
+        return Table(self.rows.loc[keep], None if self.learning_rows is None else self.learning_rows.loc[keep])
 
 
 def known_by(known: ArrayLike, day: Any, *, same_day: bool) -> np.ndarray:
     """Which labels a model fitted on `day` may learn from. A label with no date is never among them."""
     return np.asarray(known <= day if same_day else known < day)
+
+
+def refit_blocks(decided: ArrayLike, start: date | str, refit: RefitRule) -> dict[str, np.ndarray]:
+    """The positions from `start` on that share a model, in time order, under a name such as "2021"."""
+    days = pd.DatetimeIndex(decided)
+    later = np.flatnonzero(days >= pd.Timestamp(start))
+    codes, distinct = pd.factorize(days[later])
+    names = distinct.strftime(_BLOCK_NAMES[refit]).to_numpy(dtype=str)[codes]
+    return {str(name): later[names == name] for name in np.unique(names)}
+
+
+def learnable(decided: ArrayLike, known: ArrayLike, day: Any, window: int | None, *, same_day: bool) -> np.ndarray:
+    """The positions that a model fitted on `day` learns from: of the latest `window` decision days, or of all."""
+    days, usable = pd.DatetimeIndex(decided), known_by(pd.DatetimeIndex(known), day, same_day=same_day)
+    if window:
+        usable = usable & days.isin(np.unique(days[usable])[-window:])
+    return np.flatnonzero(usable)
 
 
 @dataclass(frozen=True)
@@ -48,7 +104,7 @@ class PurgedWalkForward:
     decided: ArrayLike
     known: ArrayLike
     start: date | str
-    refit: Refit = "yearly"
+    refit: RefitRule = "yearly"
     window: int | None = None
     same_day: bool = False
 
@@ -56,16 +112,9 @@ class PurgedWalkForward:
         self, X: object = None, y: object = None, groups: object = None
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield the positions to fit on and the positions to predict, in time order."""
-        decided, known = pd.DatetimeIndex(self.decided), pd.DatetimeIndex(self.known)
-        later = np.flatnonzero(decided >= pd.Timestamp(self.start))
-        years, months = decided.year[later], decided.month[later]
-        blocks = {"never": years * 0, "yearly": years, "monthly": years * 12 + months}[self.refit]
-        for block in np.unique(blocks):
-            predicted = later[blocks == block]
-            usable = known_by(known, decided[predicted].min(), same_day=self.same_day)
-            if self.window:
-                usable = usable & decided.isin(np.unique(decided[usable])[-self.window :])
-            yield np.flatnonzero(usable), predicted
+        for predicted in refit_blocks(self.decided, self.start, self.refit).values():
+            first_day = pd.DatetimeIndex(self.decided)[predicted].min()
+            yield learnable(self.decided, self.known, first_day, self.window, same_day=self.same_day), predicted
 
     def get_n_splits(self, X: object = None, y: object = None, groups: object = None) -> int:
         return sum(1 for _ in self.split())
@@ -76,9 +125,9 @@ class Split(Settings):
 
     train: float = Field(0.70, gt=0, lt=1)
     validation: float = Field(0.15, gt=0, lt=1)
-    validation_start: date | None = None
-    test_start: date | None = None
-    refit: Refit = "never"
+    validation_start: Day | None = None
+    test_start: Day | None = None
+    refit: RefitRule = "never"
     window: int | None = Field(None, ge=1)
 
     same_day: ClassVar[bool] = False
@@ -109,9 +158,9 @@ class Split(Settings):
         ]
         return pd.Series(np.select(belongs, PARTS[::-1], "purged"), index=table.index, name="part")
 
-    def walk(self, table: pd.DataFrame, start: str) -> PurgedWalkForward:
-        """The refits that serve every row from the month `start`, the first of validation."""
-        return PurgedWalkForward(table["decided"], table["known"], start, self.refit, self.window, self.same_day)
+    def learnable(self, rows: pd.DataFrame, day: pd.Timestamp) -> np.ndarray:
+        """The positions of the rows that a refit on `day` learns from."""
+        return learnable(rows["decided"], rows["known"], day, self.window, same_day=self.same_day)
 
     def _first_days(self, days: pd.DatetimeIndex) -> pd.DatetimeIndex:
         if days.empty:
@@ -132,23 +181,25 @@ class Split(Settings):
         return days[[math.floor(share * len(days)) for share in (train, train + validation)]]
 
 
-def outline(table: pd.DataFrame, parts: pd.Series) -> dict[str, dict[str, Any]]:
-    """Each part's first and last decision month and its rows; nothing about its labels."""
-    months = table["decided"].dt.to_period("M")
-    return {
-        part: {"start": str(own.min()), "end": str(own.max()), "rows": len(own)}
-        for part in PARTS
-        for own in [months[parts == part]]
-    }
+@dataclass(frozen=True)
+class Part:
+    """A part's first and last decision month, and its number of rows."""
+
+    start: str
+    end: str
+    rows: int
 
 
-def development(table: pd.DataFrame, parts: pd.Series) -> pd.DataFrame:
-    """The rows whose labels are known by the end of validation: all that may be seen before the test."""
-    return table[table["known"] <= table.loc[parts == "validation", "known"].max()]
+@dataclass(frozen=True)
+class Outline:
+    """Where each part of a split lies; nothing about its outcomes."""
 
+    train: Part
+    validation: Part
+    test: Part
 
-def one_table(features: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
-    """The rows that have every feature, in time order. `known` and `y` are null until the label is known."""
-    columns = feature_columns(features)
-    table = features.dropna(subset=columns).merge(labels[KEYS], on=["entity", "decided"], how="left")
-    return table[KEYS + columns].sort_values(["decided", "entity"], ignore_index=True)
+    @classmethod
+    def of(cls, rows: pd.DataFrame, parts: pd.Series) -> Self:
+        months = rows["decided"].dt.to_period("M")
+        by_part = (months[parts == part] for part in PARTS)
+        return cls(*(Part(str(own.min()), str(own.max()), len(own)) for own in by_part))

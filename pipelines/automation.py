@@ -10,13 +10,15 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
+from ebbwatch.calendars import time_zone
 from ebbwatch.errors import EbbwatchError
-from ebbwatch.evaluation.study import Study
 from ebbwatch.live import webhook
-from ebbwatch.live.clock import zone_of
 from ebbwatch.reading.table import read_table
-from ebbwatch.results import Results
+from ebbwatch.study import Study
+from ebbwatch.workspace.kinds import load_study
 from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.store import Store
+from ebbwatch.workspace.stored_study import StoredStudy, records_of
 from pipelines.jobs import keys_of, run_config
 
 _WATCH_SECONDS = 10
@@ -29,7 +31,7 @@ def automate(project: Project, studies: Sequence[str]) -> dg.Definitions:
     for name in studies:
         zone = "UTC"
         with suppress(EbbwatchError):
-            zone = zone_of(Study.load(project, name))
+            zone = time_zone(load_study(project, name).settings.calendar)
         by_zone[zone].append(name)
     return dg.Definitions(
         schedules=[_monthly(project, zone, names) for zone, names in by_zone.items()],
@@ -37,17 +39,19 @@ def automate(project: Project, studies: Sequence[str]) -> dg.Definitions:
     )
 
 
-def _refresh(project: Project, studies: Sequence[str]) -> dg.RunRequest:
+def _refresh(project: Project, studies: Sequence[str], *, download: bool = True) -> dg.RunRequest:
     """One run for all of them: a study that fails stops only its own steps."""
-    return dg.RunRequest(asset_selection=keys_of(project, studies, "refresh"), run_config=run_config("refresh"))
+    return dg.RunRequest(
+        asset_selection=keys_of(project, studies, "refresh"), run_config=run_config("refresh", download=download)
+    )
 
 
 def _is_overdue(project: Project, name: str, day: pd.Timestamp) -> bool:
     """Whether a tested study still lacks the forecast that should cover `day`."""
     with suppress(EbbwatchError):
-        results = Results(Study.load(project, name))
-        if results.test:
-            due = pd.Period(results.log[-1].month) + results.study.settings.months_between if results.log else None
+        stored = StoredStudy.load(project, name)
+        if stored.test:
+            due = pd.Period(stored.log[-1].month) + stored.study.months_between if stored.log else None
             return due is None or due <= day.to_period("M")
     return False
 
@@ -78,34 +82,52 @@ def _data_changed(project: Project, studies: Sequence[str]) -> dg.SensorDefiniti
         description="Refreshes a study once its data files have changed, stopped changing, and can be read.",
     )
     def data_changed(context: dg.SensorEvaluationContext) -> Iterator[dg.RunRequest]:
-        watched, ready = json.loads(context.cursor or "{}"), []
+        watched, overdue, changed = json.loads(context.cursor or "{}"), [], []
         for name in studies:
             with suppress(EbbwatchError):
-                study = Study.load(project, name)
-                stamp = _stamp(study)
-                # What happened before the first look is unknown, so only a missing forecast counts.
-                unseen = name not in watched and _is_overdue(project, name, pd.Timestamp.now())
-                state = watched.setdefault(name, {"seen": None, "refreshed": None if unseen else stamp})
-                if stamp != state["seen"]:
-                    state.update(seen=stamp, since=time.time())
-                elif stamp != state["refreshed"] and (
-                    _is_readable(study) or time.time() - state["since"] > _PATIENCE_SECONDS
-                ):
-                    state["refreshed"] = stamp
-                    ready.append(name)
+                study = load_study(project, name)
+                if name not in watched:
+                    # What happened before the first look is unknown, so only a missing forecast counts.
+                    watched[name] = {"seen": _stamp(study), "refreshed": _stamp(study), "since": time.time()}
+                    overdue += [name] * _is_overdue(project, name, pd.Timestamp.now())
+                elif _has_settled(study, watched[name]) and not _was_refreshed(project, study):
+                    changed.append(name)
         context.update_cursor(json.dumps(watched))
-        if ready:
-            yield _refresh(project, ready)
+        if overdue:
+            yield _refresh(project, overdue)
+        if changed:
+            yield _refresh(project, changed, download=False)
 
     return data_changed
 
 
-def _stamp(study: Study[Any]) -> list[list[int]]:
+def _has_settled(study: Study[Any, Any], state: dict[str, Any]) -> bool:
+    """Whether the study's files have changed, and are now as they were a tick ago. This updates `state`."""
+    stamp = _stamp(study)
+    if stamp != state["seen"]:
+        state.update(seen=stamp, since=time.time())
+        return False
+    if stamp == state["refreshed"] or not (_is_readable(study) or time.time() - state["since"] > _PATIENCE_SECONDS):
+        return False
+    state["refreshed"] = stamp
+    return True
+
+
+def _was_refreshed(project: Project, study: Study[Any, Any]) -> bool:
+    """Whether a refresh has taken up these very files, as it has those that it downloaded itself."""
+    store = Store(project.cache, study)
+    try:
+        return store.last_refreshed == store.data_hash
+    except EbbwatchError:
+        return False
+
+
+def _stamp(study: Study[Any, Any]) -> list[list[int]]:
     paths = [study.path_of(file) for file in study.settings.files.values()]
     return [[stat.st_size, stat.st_mtime_ns] for stat in (path.stat() for path in paths if path.exists())]
 
 
-def _is_readable(study: Study[Any]) -> bool:
+def _is_readable(study: Study[Any, Any]) -> bool:
     try:
         for file in study.settings.files.values():
             read_table(study.path_of(file), file)
@@ -118,7 +140,7 @@ def _webhook_sensors(project: Project) -> list[dg.SensorDefinition]:
     @dg.sensor(minimum_interval_seconds=300, default_status=dg.DefaultSensorStatus.RUNNING)
     def webhook_retry() -> dg.SkipReason:
         """Sends again any message that the webhook has not taken."""
-        return dg.SkipReason(webhook.deliver(project) or "No message is waiting.")
+        return dg.SkipReason(webhook.deliver(records_of(project)) or "No message is waiting.")
 
     @dg.run_failure_sensor(default_status=dg.DefaultSensorStatus.RUNNING)
     def run_crashed(context: dg.RunFailureSensorContext) -> None:
@@ -126,7 +148,7 @@ def _webhook_sensors(project: Project) -> list[dg.SensorDefinition]:
         if not context.get_step_failure_events():
             run = context.dagster_run
             text = f"A run of {run.job_name} in {project.root} stopped before it could finish."
-            webhook.announce(project, run.job_name, "run_failed", run.run_id, text)
-            webhook.deliver(project)
+            webhook.announce(records_of(project), run.job_name, "run_failed", run.run_id, text)
+            webhook.deliver(records_of(project))
 
     return [webhook_retry, run_crashed]

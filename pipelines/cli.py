@@ -16,7 +16,8 @@ from ebbwatch.workspace.project import Project
 
 app = typer.Typer(
     help="Monthly downside warnings for a stock index, and how far they deserve to be believed.",
-    epilog="Exit status: 0 done, 1 bad data or a failed check, 2 bad usage or study file, 3 the gate refused.",
+    epilog="Exit status: 0 done, 1 bad data, a failed check or a hold that needs you, "
+    "2 bad usage or study file, 3 the gate refused.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -86,21 +87,16 @@ def init(
     as_json: Json = False,
 ) -> None:
     """Write a commented study file that suits a data file."""
-    from ebbwatch.firms.draft import draft_firm_study
-    from ebbwatch.index.draft import draft_study
+    from ebbwatch.study import DraftRequest
+    from ebbwatch.workspace.kinds import draft
 
     with _answering(as_json) as answers, answers.about(study=name):
         folder = Project.at(project)
         path = folder.study_file(name)
         if path.exists():
             raise StudyError(f"{path} exists already. Choose another name, or edit that file.")
-        data = folder.locate(data)
-        stored = folder.relative(data)
-        if prices:
-            prices = folder.locate(prices)
-            text = draft_firm_study(data, prices, stored=(stored, folder.relative(prices)), key=key, calendar=calendar)
-        else:
-            text = draft_study(data, stored_path=stored, key=key, symbol=symbol, calendar=calendar, label=label)
+        files = [(found, folder.relative(found)) for found in map(folder.locate, filter(None, (data, prices)))]
+        text = draft(DraftRequest(files[0], files[1] if prices else None, key, symbol, calendar, label))
         folder.studies.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
         answers.give({"study": name, "path": str(path)}, [Text(f"Wrote {path}. Next: ebbwatch run {name}")])
@@ -118,12 +114,12 @@ def inspect(
     """Show how a file is read: the columns chosen, the span, and the rows set aside."""
     from ebbwatch.reading.bars import describe, read_bar_file
     from ebbwatch.reading.source import DataSettings
-    from pipelines import display
+    from pipelines.display import inspected
 
     with _answering(as_json) as answers, answers.about(file=str(file)):
         path = Project.at(project).locate(file)
         settings = DataSettings(path=str(path), key=key, symbol=symbol, calendar=calendar)
-        answers.give(*display.inspected(describe(read_bar_file(path, settings))))
+        answers.give(*inspected(describe(read_bar_file(path, settings))))
 
 
 @app.command()
@@ -133,7 +129,7 @@ def check(studies: Studies = None, project: Folder = None, as_json: Json = False
     from pipelines.outcome import outcomes
 
     with _answering(as_json) as answers:
-        for outcome in outcomes(*_chosen(project, studies), "check", None):
+        for outcome in outcomes(*_chosen(project, studies), "check"):
             answers.give(*display.checked(outcome))
             if outcome.error:
                 answers.fail(outcome.error, outcome.exit_status)
@@ -150,15 +146,24 @@ def run(
     """Fit the models and choose on validation. The test stays sealed unless you open it."""
     from pipelines import display
 
-    _run_job("open_test" if open_test else "run", display.ran, studies, reuse_test, project, as_json)
+    _run_job("open_test" if open_test else "run", display.ran, studies, project, as_json, reuse_test=reuse_test)
 
 
 @app.command()
-def refresh(studies: Studies = None, reuse_test: Reason = None, project: Folder = None, as_json: Json = False) -> None:
+def refresh(
+    studies: Studies = None,
+    reuse_test: Reason = None,
+    accept: Annotated[
+        str | None,
+        typer.Option(metavar="REASON", help="Issue held forecasts all the same. The records keep the reason."),
+    ] = None,
+    project: Folder = None,
+    as_json: Json = False,
+) -> None:
     """Read new data, issue the forecasts that are due, and score past ones."""
     from pipelines import display
 
-    _run_job("refresh", display.refreshed, studies, reuse_test, project, as_json)
+    _run_job("refresh", display.refreshed, studies, project, as_json, reuse_test=reuse_test, accept=accept)
 
 
 @app.command()
@@ -169,10 +174,9 @@ def status(
     as_json: Json = False,
 ) -> None:
     """Show each study's stage, verdict, latest forecast, spent months and warnings."""
-    from ebbwatch.evaluation.study import Study
     from ebbwatch.live.status import status as status_of
     from ebbwatch.records.openings import as_tested
-    from ebbwatch.results import Results
+    from ebbwatch.workspace.stored_study import StoredStudy, records_of
     from pipelines import display
 
     with _answering(as_json) as answers:
@@ -180,12 +184,12 @@ def status(
         for name in names:
             with answers.about(study=name):
                 if tested:
-                    files = as_tested(folder, name)
+                    files = as_tested(records_of(folder), name)
                     lines = [Text(f"# {path}\n{text}") for path, text in files.items()]
                     answers.give({"study": name, "files": files}, lines)
                 else:
-                    results = Results(Study.load(folder, name))
-                    answers.give(*display.standing(status_of(results), results))
+                    stored = StoredStudy.load(folder, name)
+                    answers.give(*display.status_of_study(status_of(stored), stored))
 
 
 @app.command()
@@ -222,19 +226,21 @@ def _run_job(
     job: str,
     present: Callable[..., Any],
     studies: list[str] | None,
-    reason: str | None,
     folder: Path | None,
     as_json: bool,
+    **reasons: str | None,
 ) -> None:
-    from ebbwatch.evaluation.study import Study
-    from ebbwatch.results import Results
+    from ebbwatch.workspace.stored_study import StoredStudy
     from pipelines.outcome import outcomes
 
     with _answering(as_json) as answers:
-        if reason is not None and not reason.strip():
-            raise StudyError("--reuse-test needs a reason, which is shown beside the result.")
+        for option, reason in reasons.items():
+            if reason is not None and not reason.strip():
+                raise StudyError(f"--{option.replace('_', '-')} needs a reason, which is shown beside the result.")
         project, names = _chosen(folder, studies)
-        for outcome in outcomes(project, names, job, reason):
+        for outcome in outcomes(project, names, job, **reasons):
             with answers.about(study=outcome.study):
                 outcome.raise_any_error()
-                answers.give(*present(outcome, Results(Study.load(project, outcome.study))))
+                answers.give(*present(outcome, StoredStudy.load(project, outcome.study)))
+                for hold in [hold for hold in outcome.held if hold["needs_a_person"]][:1]:
+                    answers.fail(f"{outcome.study}: the forecast for {hold['month']} is held until someone acts.", 1)

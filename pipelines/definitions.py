@@ -1,6 +1,6 @@
 """The code location that the Dagster UI and daemon load."""
 
-from pipelines.startup import quick_imports
+from ebbwatch.startup import quick_imports
 
 with quick_imports():
     import dagster as dg

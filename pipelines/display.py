@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import RenderableType
@@ -10,72 +10,78 @@ from rich.table import Table
 from rich.text import Text
 
 from ebbwatch.errors import StaleInput
-from ebbwatch.results import Results
-from ebbwatch.scoring.wording import threshold_words
-from ebbwatch.wording import FLATTERED, how_to_open, wording_of
+from ebbwatch.scoring.wording import FLATTERED, how_to_open, threshold_words
 from pipelines.outcome import Outcome
+
+if TYPE_CHECKING:  # `inspect` has no need of it, or of all that it imports.
+    from ebbwatch.workspace.stored_study import StoredStudy
 
 Answer = tuple[dict[str, Any], Iterable[RenderableType]]
 
 
 def checked(outcome: Outcome) -> Answer:
-    checks = [asdict(finding) for finding in outcome.checks]
+    checks = [finding.as_json() for finding in outcome.checks]
     if outcome.error and not any(finding.blocks for finding in outcome.checks):
         checks.append({"name": "study_runs", "passed": False, "severity": "error", "message": outcome.error})
-    held = sum(check["passed"] for check in checks)
+    held = sum(finding.passed for finding in outcome.checks)
     state = "failed" if outcome.error else "passed"
     lines = [Text(f"{outcome.study}: {state}; {held} of {len(checks)} checks hold.", "bold"), *_warn(_doubts(outcome))]
     return {"study": outcome.study, "passed": not outcome.error, "checks": checks}, lines
 
 
-def ran(outcome: Outcome, results: Results) -> Answer:
-    validation, test, split = results.validation, results.test, results.split
+def ran(outcome: Outcome, stored: "StoredStudy") -> Answer:
+    validation, test, split = stored.validation, stored.test, stored.split
     if not (validation and split):
         raise StaleInput(f"{outcome.study}: the study or its data changed during the run. Run it again.")
     answer = {
         "study": outcome.study,
         "model": validation.model,
         "threshold": validation.threshold,
-        "report": str(results.folder / "report.html"),
-        "split": split,
-        "validation": validation.scores,
+        "report": str(stored.folder / "report.html"),
+        "split": asdict(split),
+        "validation": validation.scores.as_json(),
         "test": test.summary() if test else None,
         "candidates": len(validation.leaderboard),
         "warnings": _doubts(outcome),
     }
     tried = f", the best of {answer['candidates']}," if len(validation.leaderboard) > 1 else ""
-    trained = "trained on {rows:,} rows, {start} to {end}".format(**split["train"])
+    trained = f"trained on {split.train.rows:,} rows, {split.train.start} to {split.train.end}"
     alert = "" if validation.threshold is None else f" Threshold: {threshold_words(validation.threshold)}."
     table = Table("", "validation", "test", box=box.SIMPLE_HEAD)
-    table.add_row("decided", *("{start} to {end}".format(**split[part]) for part in ("validation", "test")))
-    table.add_row("rows", *(f"{split[part]['rows']:,}" for part in ("validation", "test")))
-    headline = wording_of(results.study).headline
-    for name, value in headline(validation.scores).items():
-        table.add_row(name, value, headline(test.scores)[name] if test else "sealed")
+    table.add_row("decided", *(f"{part.start} to {part.end}" for part in (split.validation, split.test)))
+    table.add_row("rows", *(f"{part.rows:,}" for part in (split.validation, split.test)))
+    for name, value in validation.scores.headline().items():
+        table.add_row(name, value, test.scores.headline()[name] if test else "sealed")
     return answer, [
-        _heading(results),
+        _heading(stored),
         Text(f"Model {validation.model}{tried} {trained}.{alert}"),
         table,
         Text(FLATTERED, "dim"),
-        *_verdict(results),
+        *_verdict(stored),
         *_warn(_doubts(outcome)),
         Text(f"Report: {answer['report']}"),
     ]
 
 
-def refreshed(outcome: Outcome, results: Results) -> Answer:
-    sealed = [] if results.test else [f"There is no forecast while the test is sealed. {how_to_open(outcome.study)}"]
+def refreshed(outcome: Outcome, stored: "StoredStudy") -> Answer:
+    sealed = [] if stored.test else [f"There is no forecast while the test is sealed. {how_to_open(outcome.study)}"]
     warnings = sealed + _doubts(outcome)
-    answer = {"study": outcome.study, "issued": outcome.issued, "warnings": warnings, "forecasts": results.forecasts}
-    counts = Text(f"Issued {outcome.issued}; the log holds {len(results.forecasts)}.")
-    lines = [counts, *_latest(results), *_verdict(results)] if results.test else []
-    return answer, [_heading(results), *lines, *_warn(warnings), Text(f"Report: {results.folder / 'report.html'}")]
+    answer = {
+        "study": outcome.study,
+        "issued": outcome.issued,
+        "held": [{"month": hold["month"], "reason": hold["reason"]} for hold in outcome.held],
+        "warnings": warnings,
+        "forecasts": stored.forecasts,
+    }
+    counts = Text(f"Issued {outcome.issued}; the log holds {len(stored.forecasts)}.")
+    lines = [counts, *_latest(stored), *_verdict(stored)] if stored.test else []
+    return answer, [_heading(stored), *lines, *_warn(warnings), Text(f"Report: {stored.folder / 'report.html'}")]
 
 
-def standing(status: dict[str, Any], results: Results) -> Answer:
+def status_of_study(status: dict[str, Any], stored: "StoredStudy") -> Answer:
     learned = f"; trained on outcomes up to {month}" if (month := status["last_training_month"]) else ""
-    lines = [_heading(results), Text(f"Recipe {status['recipe']}; stage: {status['stage'] or 'not run'}{learned}.")]
-    lines += [*_verdict(results), *_latest(results)]
+    lines = [_heading(stored), Text(f"Recipe {status['recipe']}; stage: {status['stage'] or 'not run'}{learned}.")]
+    lines += [*_verdict(stored), *_latest(stored)]
     for rival in status["rivals"]:
         record = "no live month in common has been scored yet"
         if rival["live_months"]:
@@ -83,7 +89,7 @@ def standing(status: dict[str, Any], results: Results) -> Answer:
                 **rival
             )
         lines.append(Text(f"Beside {rival['study']}: {record}."))
-    if entries := results.ledger:
+    if entries := stored.ledger:
         lines += [Text("Months spent or sealed, for this series and label:"), *(Text(f"  {each}") for each in entries)]
     return status, [*lines, *_warn(status["warnings"])]
 
@@ -94,28 +100,31 @@ def inspected(description: dict[str, Any]) -> Answer:
     return description, [Text(span.format(**description), "bold"), *columns, *_warn(description["warnings"])]
 
 
-def _heading(results: Results) -> Text:
-    study = results.study
+def _heading(stored: "StoredStudy") -> Text:
+    study = stored.study
     return Text(f"{study.name}: {study.title}" if study.settings.title else study.name, "bold")
 
 
-def _verdict(results: Results) -> Iterator[Text]:
-    if not (test := results.test):
-        yield Text(f"The test is sealed. {how_to_open(results.study.name)}")
+def _verdict(stored: "StoredStudy") -> Iterator[Text]:
+    if not (test := stored.test):
+        yield Text(f"The test is sealed. {how_to_open(stored.study.name)}")
         return
-    verdict, *rest = wording_of(results.study).sentences(test.scores)
+    verdict, *rest = test.scores.sentences()
     yield Text(f"Test, opened on {test.opened_at[:10]}. {verdict}", "bold")
     yield from map(Text, [*rest, *test.disclosures])
     if test.reuse:
         yield Text(test.reuse_note, "bold yellow")
 
 
-def _latest(results: Results) -> Iterator[Text]:
-    for forecast in results.forecasts[-1:]:
-        kind = "live" if forecast["live"] else "backfilled"
-        yield Text(
-            f"Forecast for {forecast['month']} ({kind}): {wording_of(results.study).forecast(forecast)}.", "bold"
-        )
+def _latest(stored: "StoredStudy") -> Iterator[Text]:
+    if not stored.log:
+        return
+    forecast = stored.log[-1]
+    kind = "live" if forecast.live else "backfilled"
+    yield Text(f"Forecast for {forecast.month} ({kind}): {stored.summaries[-1].words()}.", "bold")
+    yield from map(Text, forecast.notes)
+    if forecast.accepted:
+        yield Text(f"It was held, and issued all the same: {forecast.accepted}", "bold yellow")
 
 
 def _doubts(outcome: Outcome) -> list[str]:

@@ -1,56 +1,64 @@
 """The assets and jobs of a project's studies. They are built from file names and kinds alone."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
-from assets import evaluation, firms, index, live
-from assets.stage import Stage
+from assets.asset import Asset, Phase
 from assets.step import Request
+from ebbwatch.workspace.kinds import kind_of
 from ebbwatch.workspace.project import Project
 
-_OWN_STAGES = {"index": index.STAGES, "firms": firms.STAGES}
-_AFTER_THE_TEST = {"latest_rows", "forecasts", "track_record", "monitoring"}
-_FITTING = {"model", "validation"}
 
-# What each job leaves out, what it asks for, and what it is for.
-_JOBS: dict[str, tuple[set[str], dict[str, bool], str]] = {
-    "check": ({*_FITTING, "test_evaluation", *_AFTER_THE_TEST}, {}, "Check the data and the features. Fit nothing."),
-    "run": (_AFTER_THE_TEST, {}, "Fit and validate. A sealed test stays sealed."),
-    "refresh": (_FITTING, {"refresh": True}, "Read new data, forecast, and score past forecasts."),
-    "open_test": (_AFTER_THE_TEST, {"open_test": True}, "Fit, validate and score the test. This works once."),
+@dataclass(frozen=True)
+class _Job:
+    """The phases whose assets a job runs, what it asks of them, and what it is for."""
+
+    phases: tuple[Phase, ...]
+    request: dict[str, bool]
+    description: str
+
+
+_JOBS = {
+    "check": _Job(("always",), {}, "Check the data and the features. Fit nothing."),
+    "run": _Job(("always", "fitting", "test"), {}, "Fit and validate. A sealed test stays sealed."),
+    "refresh": _Job(
+        ("always", "test", "live"), {"refresh": True}, "Read new data, forecast, and score past forecasts."
+    ),
+    "open_test": _Job(
+        ("always", "fitting", "test"), {"open_test": True}, "Fit, validate and score the test. This works once."
+    ),
 }
 
 
-def stages_of(kind: str) -> tuple[Stage, ...]:
-    return (*_OWN_STAGES[kind], *evaluation.STAGES, *live.STAGES)
+def assets_of(kind: str) -> list[Asset]:
+    return import_module(f"assets.{kind}").ASSETS
 
 
 def keys_of(project: Project, studies: Sequence[str], job: str) -> list[dg.AssetKey]:
     return [
-        dg.AssetKey([study, stage.name])
+        dg.AssetKey([study, asset.name])
         for study in studies
-        for stage in stages_of(project.kind(study))
-        if stage.name not in _JOBS[job][0]
+        for asset in assets_of(kind_of(project, study))
+        if asset.phase in _JOBS[job].phases
     ]
 
 
 def run_config(job: str, **request: object) -> dict[str, Any]:
     """The UI keeps the whole log, so none of it is printed."""
     quiet = {"console": {"config": {"log_level": "CRITICAL"}}}
-    return {"resources": {"request": {"config": _JOBS[job][1] | request}}, "loggers": quiet}
+    return {"resources": {"request": {"config": _JOBS[job].request | request}}, "loggers": quiet}
 
 
 def define(project: Project, studies: Sequence[str]) -> dg.Definitions:
     """`check`, `run` and `refresh` over all these studies, and an `open_test` job for each alone."""
-    assets = []
-    for study in studies:
-        kind = project.kind(study)
-        stages = stages_of(kind)
-        assets += [stage.asset(project, study, kind, [each.name for each in stages]) for stage in stages]
+    kinds = {study: kind_of(project, study) for study in studies}
+    assets = [asset.definition(project, study, kind) for study, kind in kinds.items() for asset in assets_of(kind)]
     jobs = [_job(job, project, studies, job) for job in ("check", "run", "refresh") if studies]
     jobs += [_job(f"{study}_open_test", project, [study], "open_test") for study in studies]
     return dg.Definitions(assets, jobs=jobs, resources={"request": Request()}, executor=_executor(project))
@@ -68,7 +76,7 @@ def job_for(root: str, study: str, kind: str, job: str) -> dg.JobDefinition:
 
 def _job(name: str, project: Project, studies: Sequence[str], job: str) -> Any:
     selection = keys_of(project, studies, job)
-    return dg.define_asset_job(name, selection, config=run_config(job), description=_JOBS[job][2])
+    return dg.define_asset_job(name, selection, config=run_config(job), description=_JOBS[job].description)
 
 
 def _executor(project: Project) -> dg.ExecutorDefinition:

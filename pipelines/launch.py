@@ -9,6 +9,7 @@ from sqlalchemy.exc import DBAPIError
 
 from ebbwatch.errors import DataError
 from ebbwatch.findings import Finding
+from ebbwatch.workspace.kinds import kind_of
 from ebbwatch.workspace.project import Project
 from pipelines.home import PACKAGES, prepare_home
 from pipelines.jobs import job_for, run_config
@@ -21,12 +22,12 @@ def instance_of(project: Project) -> dg.DagsterInstance:
         return dg.DagsterInstance.from_config(str(prepare_home(project)))
 
 
-def launch(project: Project, study: str, job: str, reuse_test: str | None) -> Outcome:
-    arguments: Any = (str(project.root), study, project.kind(study), job)
+def launch(project: Project, study: str, job: str, request: dict[str, object]) -> Outcome:
+    arguments: Any = (str(project.root), study, kind_of(project, study), job)
     rebuildable = dg.build_reconstructable_job(
         job_for.__module__, job_for.__name__, arguments, reconstructor_working_directory=str(PACKAGES)
     )
-    config = run_config(job, reuse_test=reuse_test)
+    config = run_config(job, **request)
     try:
         # Standard output is for results, whatever a user's feature prints.
         with redirect_stdout(sys.stderr), instance_of(project) as instance:
@@ -61,7 +62,9 @@ def _outcome(study: str, run: dg.JobExecutionResult) -> Outcome:
     shown: dict[str, Any] = {}
     for event in run.get_asset_materialization_events():
         shown |= _values(event.materialization.metadata)
-    return Outcome(study, checks, issued=shown.get("issued", 0), webhook=shown.get("webhook"))
+    return Outcome(
+        study, checks, issued=shown.get("issued", 0), held=shown.get("held", []), webhook=shown.get("webhook")
+    )
 
 
 def _values(metadata: Any) -> dict[str, Any]:

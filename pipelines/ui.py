@@ -21,6 +21,7 @@ from typing import Any
 import requests
 
 from ebbwatch.errors import EbbwatchError, StudyError
+from ebbwatch.workspace.kinds import kind_of
 from ebbwatch.workspace.project import Project
 from pipelines.home import PACKAGES, prepare_home
 
@@ -127,7 +128,7 @@ def _is_listening(address: dict[str, Any]) -> bool:
 
 
 def _graph(project: Project) -> dict[str, str]:
-    return {name: project.kind(name) for name in project.names()}
+    return {name: kind_of(project, name) for name in project.names()}
 
 
 def _reload(port: int) -> bool:

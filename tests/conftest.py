@@ -5,7 +5,7 @@ from pathlib import Path
 import absl.logging
 import pytest
 
-from tests.desk import Desk, make_bars
+from tests.desk import Desk, make_bars, on
 
 # Optax's logger closes its stream when logging is reconfigured, as Dagster does. That must not be pytest's.
 absl.logging.get_absl_handler().python_handler.stream = sys.__stderr__
@@ -43,7 +43,8 @@ def _sealed(tmp_path_factory):
 @pytest.fixture(scope="session")
 def _opened(_sealed, tmp_path_factory):
     desk = _sealed.copy(tmp_path_factory.mktemp("opened"))
-    desk.ok("run", "s", "--open-test")
+    with on("2020-12-31", hour=23):
+        desk.ok("run", "s", "--open-test")
     return desk
 
 
@@ -55,7 +56,7 @@ def sealed(_sealed, tmp_path):
 
 @pytest.fixture
 def opened(_opened, tmp_path):
-    """The same project after `run s --open-test`."""
+    """The same project after `run s --open-test` on the sample's last evening."""
     return _opened.copy(tmp_path / "opened")
 
 

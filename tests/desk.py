@@ -3,20 +3,23 @@
 import json
 import shutil
 from dataclasses import dataclass
+from datetime import UTC
 from functools import cache
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
+import time_machine
 import tomlkit
 from typer.testing import CliRunner
 
-from ebbwatch.evaluation.study import Study
-from ebbwatch.index.labels import make_labels
-from ebbwatch.market import months
-from ebbwatch.market.features import features_of, make_features
+from ebbwatch.live.forecasts import refresh
+from ebbwatch.records.gate import Gate
 from ebbwatch.results import Results
-from ebbwatch.splits import one_table
+from ebbwatch.stages import run_in_turn
+from ebbwatch.workspace.kinds import load_study
 from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.stored_study import StoredStudy
 from pipelines.cli import app
 
 STUDY = {
@@ -45,12 +48,9 @@ def make_bars(end="2020-12-31", seed=0):
     return _whole_history(seed).loc[:end].copy()
 
 
-def rows_from(study, bars):
-    """The table that `latest_rows` makes, without a Dagster run: for tests that feed many months."""
-    monthly = months.resample(bars, months.complete_months(bars.index, bars.index[-1], study.settings.calendar))
-    with features_of(study) as features:
-        values = make_features(features, months.within(bars, monthly), monthly.index)
-    return one_table(values, make_labels(bars["close"], monthly.index, study.settings.label))
+def on(day, hour=9):
+    """Set the clock, in UTC."""
+    return time_machine.travel(pd.Timestamp(day).to_pydatetime().replace(hour=hour, tzinfo=UTC))
 
 
 @dataclass
@@ -99,10 +99,32 @@ class Desk:
         return reply.json
 
     def load(self, name="s"):
-        return Study.load(self.project, name)
+        return load_study(self.project, name)
+
+    def state(self, name="s"):
+        return StoredStudy.load(self.project, name)
 
     def results(self, name="s"):
-        return Results(self.load(name))
+        return Results(self.state(name))
+
+    def refresh(self, name="s", accept=None):
+        """What `refresh` does to the records, without a Dagster run or its checks: for tests that feed many months."""
+        state = self.state(name)
+        latest = state.study.build_latest()
+        gate = Gate(state.records, state.study, latest.fingerprints)
+        return refresh(gate, state.store, state.test, latest, accept)
+
+    def failures(self, stage, name="s"):
+        """Run the study up to a stage without Dagster, and that stage's suites: each failed check's message."""
+        study, failed = self.load(name), {}
+        suites, stages = import_module(f"data_checks.{study.kind}").SUITES[stage], list(study.graph)
+
+        def check(checked, values):
+            for suite in suites if checked == stage else ():
+                failed.update({each.name: each.message for each in suite.run(values).findings if not each.passed})
+
+        run_in_turn(stages[: stages.index(study.graph[stage]) + 1], study.inputs(), check)
+        return failed
 
     def stored(self, name="s"):
         """The stages that have any output on disk."""

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from datetime import date
 
 import numpy as np
@@ -8,7 +9,8 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
-from ebbwatch.splits import PurgedWalkForward, Split, development, outline
+from ebbwatch.evaluation.stages import Splits
+from ebbwatch.splits import Outline, PurgedWalkForward, Split, Table
 
 ENDS = pd.date_range("2010-01-31", periods=130, freq="BME")
 quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
@@ -25,7 +27,7 @@ def needs(row, horizon):
 
 def test_shares_give_the_dates_worked_by_hand():
     rows = table(20, 1)
-    assert outline(rows, Split().parts(rows)) == {
+    assert asdict(Outline.of(rows, Split().parts(rows))) == {
         "train": {"start": "2010-02", "end": "2011-02", "rows": 13},
         "validation": {"start": "2011-04", "end": "2011-05", "rows": 2},
         "test": {"start": "2011-07", "end": "2011-09", "rows": 3},
@@ -48,7 +50,7 @@ def test_parts_never_overlap_and_drop_no_row_needlessly(horizon, first, length):
         expected.append("purged" if clashes else part)
     parts = split.parts(rows)
     assert parts.tolist() == expected
-    assert not (development(rows, parts)["known"] >= ENDS[second]).any()
+    assert not (Splits(Table(rows), parts, None, {}).development.rows["known"] >= ENDS[second]).any()
 
 
 @quick

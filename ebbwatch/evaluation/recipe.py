@@ -2,30 +2,38 @@
 
 import ast
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
 from functools import cached_property
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from ebbwatch.files import digest
+from ebbwatch.market.own_features import path_of
 from ebbwatch.models.kinds import ModelSettings, expand_grid
-from ebbwatch.settings import Settings
+from ebbwatch.redaction import without_secrets
+from ebbwatch.settings import STORED, Day, Settings
+from ebbwatch.stages import Span
 
 
 class Sample(Settings):
     """Fixed dates, both included, so that new rows in the file move no boundary."""
 
-    start: date | None = None
-    end: date
+    start: Day | None = None
+    end: Day
 
     @model_validator(mode="after")
     def _start_first(self) -> Self:
         if self.start and self.start >= self.end:
             raise ValueError("start must be before end")
         return self
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
 
 
 class FeatureList(Settings):
@@ -41,8 +49,8 @@ class FeatureList(Settings):
         return names
 
 
-def _one_for_each_grid_point(tables: Any) -> Any:
-    if not isinstance(tables, dict):
+def _one_for_each_grid_point(tables: Any, info: ValidationInfo) -> Any:
+    if not isinstance(tables, dict) or info.context == STORED:
         return tables
     candidates: dict[str, Any] = {}
     for name, table in tables.items():
@@ -60,38 +68,62 @@ def longest_window(candidates: dict[str, ModelSettings]) -> int:
     return max(model.window or 0 for model in candidates.values())
 
 
+class RecipeSettings(Settings, ABC):
+    """The tables of a study file that decide its result. Among them are `kind`, `sample`, `split` and `models`."""
+
+    @property
+    @abstractmethod
+    def outcomes(self) -> tuple[str, ...]:
+        """The kinds of label under which the ledger counts months as spent."""
+
+
 @dataclass(frozen=True)
 class Recipe:
     """Parsed settings, and the source of the user's own features by module."""
 
-    settings: Settings
+    settings: RecipeSettings
     code: dict[str, str]
 
+    @classmethod
+    def of(cls, settings: RecipeSettings, code: dict[str, str]) -> Self:
+        return cls(settings, {module: without_secrets(source, tell_apart=True) for module, source in code.items()})
+
     @cached_property
-    def essence(self) -> dict[str, Any]:
+    def identity(self) -> dict[str, Any]:
         """What two recipes must share to be the same: no candidate's name or order, no layout of code."""
-        settings = self.settings.model_dump(mode="json")
-        candidates = sorted(settings["models"].values(), key=lambda model: json.dumps(model, sort_keys=True))
-        return settings | {
-            "models": {str(number): model for number, model in enumerate(candidates, 1)},
-            "code": {module: ast.unparse(ast.parse(source)) for module, source in self.code.items()},
-        }
+        return _identity(self.settings.model_dump(mode="json"), self.code)
 
     @property
     def tag(self) -> str:
         """A short name for people to tell recipes apart by."""
-        return digest(self.essence)[:8]
+        return digest(self.identity)[:8]
 
-    def differences(self, tested: "Recipe") -> list[str]:
-        """One line for each setting that is not as it was in `tested`."""
-        now, then = dict(_leaves(self.essence)), dict(_leaves(tested.essence))
-        return [
-            f"the feature code in {key.removeprefix('code.')}.py has changed"
+    def changes_since(self, settings: dict[str, Any], code: dict[str, str], *, partial: bool = False) -> list[str]:
+        """One line for each way in which this differs from a stored recipe; none if they are the same.
+
+        Where the stored code is `partial`, a module that it lacks is no difference.
+        """
+        code = self.code | code if partial else code
+        # One of another kind, or with a value that is no longer allowed, is compared as it was stored.
+        with suppress(ValidationError):
+            settings = type(self.settings).model_validate(settings, context=STORED).model_dump(mode="json")
+        now, then = dict(_leaves(self.identity)), dict(_leaves(_identity(settings, code)))
+        changes = [
+            f"the feature code in {path_of(key.removeprefix('code.'))} has changed"
             if key.startswith("code.")
             else f"{key} was {then.get(key, 'absent')}, and is now {now.get(key, 'absent')}"
             for key in then | now
             if then.get(key) != now.get(key)
         ]
+        return list(dict.fromkeys(changes))
+
+
+def _identity(settings: dict[str, Any], code: dict[str, str]) -> dict[str, Any]:
+    candidates = sorted(settings["models"].values(), key=lambda model: json.dumps(model, sort_keys=True))
+    return settings | {
+        "models": {str(number): model for number, model in enumerate(candidates, 1)},
+        "code": {module: ast.unparse(ast.parse(source)) for module, source in code.items()},
+    }
 
 
 def _leaves(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

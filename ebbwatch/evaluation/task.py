@@ -4,45 +4,52 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic
 
-import numpy as np
 import pandas as pd
 
-from ebbwatch.evaluation.study import S
-from ebbwatch.models.fitting import Fitted
-from ebbwatch.models.kinds import ModelSettings, Target
+from ebbwatch.evaluation.forecaster import Forecaster
+from ebbwatch.evaluation.walk_forward import Walk
+from ebbwatch.models.kinds import ModelSettings
+from ebbwatch.scoring.scores import ForecastSummary, ScoresT
+from ebbwatch.splits import Split
 
 
 @dataclass(frozen=True)
-class Task(ABC, Generic[S]):
-    """`start` is the first month of validation, from which the refits are counted."""
+class Task(ABC, Generic[ScoresT]):
+    """How a study predicts and is judged. Its fields are the settings that it may read, and enter its address."""
 
-    settings: S
-    start: str
+    split: Split
+    candidates: dict[str, ModelSettings]
 
     rule: ClassVar[str]
+    """How a candidate is chosen, in words."""
 
     @abstractmethod
-    def lesson(self, table: pd.DataFrame, model: ModelSettings) -> tuple[pd.DataFrame, Target]:
-        """The table with `y` as this model learns it."""
+    def forecaster(self, candidate: ModelSettings) -> Forecaster[Any]: ...
+
+    def predict(self, walk: Walk, wanted: pd.Index, candidate: ModelSettings) -> pd.DataFrame:
+        """The candidate's forecasts of the wanted rows, under their labels."""
+        return walk.forecast(self.forecaster(candidate), wanted)
+
+    @property
+    def predicts_from_past_rows(self) -> bool:
+        """Whether `predict` reads earlier rows too, and not only the model and the row itself."""
+        return False
 
     @abstractmethod
-    def predict(
-        self, table: pd.DataFrame, wanted: np.ndarray, model: ModelSettings, first: Fitted | None = None
-    ) -> pd.DataFrame:
-        """Walk forward over the `wanted` rows. The result keeps the table's index."""
+    def beside_rivals(self, walk: Walk, predictions: pd.DataFrame, candidate: ModelSettings) -> pd.DataFrame:
+        """The predictions with columns for those of the simple rivals."""
 
     @abstractmethod
-    def beside_baselines(self, table: pd.DataFrame, predictions: pd.DataFrame, model: ModelSettings) -> pd.DataFrame:
-        """The predictions with a column for each baseline's."""
+    def validation_loss(self, predictions: pd.DataFrame) -> tuple[float, dict[str, float]]:
+        """A candidate's loss under `rule`, and the figures for its row of the leaderboard."""
 
-    @abstractmethod
-    def standing(self, predictions: pd.DataFrame) -> tuple[float, dict[str, Any]]:
-        """A candidate's loss under `rule`, and its row of the leaderboard."""
-
-    @abstractmethod
     def threshold(self, predictions: pd.DataFrame) -> float | None:
-        """The alert's threshold, given the validation predictions."""
+        """The alert's threshold, given the validation predictions, if the study has an alert."""
+        return None
 
     @abstractmethod
-    def score(self, predictions: pd.DataFrame, threshold: float | None) -> dict[str, Any]:
-        """Every score, as JSON."""
+    def score(self, predictions: pd.DataFrame, threshold: Any) -> ScoresT: ...
+
+    @abstractmethod
+    def summarise(self, predictions: pd.DataFrame, threshold: Any) -> ForecastSummary:
+        """One month's forecast. Its outcomes are null until they are known."""

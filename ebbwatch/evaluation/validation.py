@@ -1,18 +1,17 @@
 """What validation decided. Stored with an opening, so its field names are part of the records' format."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import pandas as pd
-from pydantic import TypeAdapter
 
-from ebbwatch.models.kinds import ModelSettings
+from ebbwatch.models.kinds import ModelSettings, stored_model
 
-_MODEL: TypeAdapter[ModelSettings] = TypeAdapter(ModelSettings)
+ScoresOrJson = TypeVar("ScoresOrJson")
 
 
 @dataclass(frozen=True)
-class Validation:
+class Validation(Generic[ScoresOrJson]):
     """The chosen candidate and threshold. Its scores are flattered by having made those choices.
 
     `leaderboard` has a row for each `candidate`, best first by `rule`. `curves` (`step`, `training`,
@@ -23,7 +22,7 @@ class Validation:
     model: str
     settings: dict[str, Any]
     threshold: float | None
-    scores: dict[str, Any]
+    scores: ScoresOrJson
     rule: str
     leaderboard: pd.DataFrame
     predictions: pd.DataFrame
@@ -34,4 +33,4 @@ class Validation:
 
     @property
     def candidate(self) -> ModelSettings:
-        return _MODEL.validate_python(self.settings)
+        return stored_model(self.settings)

@@ -1,53 +1,75 @@
-"""The one function that predicts months under the refit rule: for validation, the test and live months."""
+"""Forecasting under the refit rule: the one way in which validation, the test and live months are predicted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ebbwatch.models.fitting import Fitted, fit
-from ebbwatch.models.kinds import ModelSettings, Target
-from ebbwatch.splits import KEYS, PurgedWalkForward
+from ebbwatch.evaluation.forecaster import Forecaster
+from ebbwatch.splits import Split, Table, refit_blocks, without_features
+
+CANDIDATE = "candidate"
+"""The role of the model that is being judged. A rival's role is its name."""
 
 
 @dataclass(frozen=True)
-class Block:
-    """One refit: its model, the positions that it learned from, and those that it predicts."""
+class Refit:
+    """The model that serves one block of rows in one role, and the day on which its last label became known."""
 
-    model: Fitted
-    learned: np.ndarray
-    predicted: np.ndarray
-
-
-def refits(
-    table: pd.DataFrame,
-    walk: PurgedWalkForward,
-    wanted: np.ndarray,
-    settings: ModelSettings,
-    target: Target,
-    first: Fitted | None = None,
-) -> Iterator[Block]:
-    """Fit what the `wanted` rows need and no more. `first` is the first block's model, if it is at hand."""
-    folds = [(learned, predicted[wanted[predicted]]) for learned, predicted in walk.split()]
-    ready = [first] if first and len(folds[0][1]) else []
-    folds = [fold for fold in folds if len(fold[1])]
-    missing = [learned for learned, _ in folds[len(ready) :]]
-    models = chain(ready, fit(settings, table, missing, target) if missing else ())
-    return (Block(model, *fold) for model, fold in zip(models, folds, strict=True))
+    role: str
+    block: str
+    model: bytes
+    fitted_through: str
+    notes: list[str]
 
 
-def predict(table: pd.DataFrame, block: Block) -> pd.DataFrame:
-    """The block's rows with the members' mean `prediction` and `spread`, and what its model had learned.
+class Walk:
+    """The refits that serve a table's rows from the month `start` on.
 
-    `base_rate` is the mean label of those rows and `fitted_through` the day their last label was known.
+    A refit among those `at_hand` is never fitted again. `used` gathers each one that was asked for.
     """
-    rows, learned = table.iloc[block.predicted], table[["known", "y"]].iloc[block.learned]
-    members = np.asarray(block.model.members(rows), dtype=float)
-    return rows[KEYS].assign(
-        prediction=members.mean(axis=0),
-        spread=members.std(axis=0),
-        base_rate=learned["y"].mean(),
-        fitted_through=learned["known"].max(),
-    )
+
+    def __init__(self, table: Table, split: Split, start: str, at_hand: Iterable[Refit] = ()) -> None:
+        self.table, self.split, self.start = table, split, start
+        self.blocks = refit_blocks(table.rows["decided"], start, split.refit)
+        self.at_hand = {(refit.role, refit.block): refit for refit in at_hand}
+        self.used: dict[tuple[str, str], Refit] = {}
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return self.table.rows
+
+    def blocks_of(self, wanted: pd.Index) -> dict[str, pd.DataFrame]:
+        """The rows with the `wanted` labels, by block."""
+        chosen = self.rows.index.isin(wanted)
+        positions = {block: own[chosen[own]] for block, own in self.blocks.items()}
+        return {block: self.rows.iloc[own] for block, own in positions.items() if len(own)}
+
+    def learned(self, block: str) -> np.ndarray:
+        """The positions, among the table's learning rows, that were known before the block's first decision."""
+        return self.split.learnable(self.table.learning, self.rows["decided"].iloc[self.blocks[block]].min())
+
+    def refits(self, forecaster: Forecaster[Any], blocks: Iterable[str], role: str = CANDIDATE) -> list[Refit]:
+        """Each block's refit. Those that are not at hand are fitted together."""
+        keys = [(role, block) for block in blocks]
+        if missing := [key for key in keys if key not in self.at_hand]:
+            folds = [self.learned(block) for _, block in missing]
+            models = forecaster.fit(self.table.learning, folds)
+            for key, fold, model in zip(missing, folds, models, strict=True):
+                last_known = self.table.learning["known"].iloc[fold].max()
+                self.at_hand[key] = Refit(*key, model.to_bytes(), f"{last_known:%Y-%m-%d}", model.notes)
+        self.used |= {key: self.at_hand[key] for key in keys}
+        return [self.at_hand[key] for key in keys]
+
+    def forecast(self, forecaster: Forecaster[Any], wanted: pd.Index, role: str = CANDIDATE) -> pd.DataFrame:
+        """The wanted rows' keys and outcomes, their forecasts, and each model's `fitted_through`."""
+        blocks, forecasts = self.blocks_of(wanted), []
+        for refit in self.refits(forecaster, blocks, role):
+            rows = blocks[refit.block]
+            forecast = forecaster.forecast(forecaster.load(refit.model), rows)
+            forecasts.append(
+                without_features(rows).join(forecast).assign(fitted_through=pd.Timestamp(refit.fitted_through))
+            )
+        return pd.concat(forecasts).astype({"fitted_through": self.rows["known"].dtype})

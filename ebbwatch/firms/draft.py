@@ -9,8 +9,8 @@ from tomlkit.items import Table
 
 from ebbwatch.errors import DataError
 from ebbwatch.firms.panels import coded_like, month_ends, read_prices, read_statements
-from ebbwatch.firms.settings import FirmStudy
-from ebbwatch.firms.statements import make_features
+from ebbwatch.firms.settings import FirmSettings
+from ebbwatch.firms.statements import Formation, make_features
 from ebbwatch.firms.targets import make_labels
 from ebbwatch.reading.source import FileSettings
 
@@ -58,13 +58,13 @@ def draft_firm_study(
         raise DataError(f"{statements}: no column holds numbers for half of the rows. Add the ratios or raw items.")
 
     files = {"data": {"path": stored[0]}, "prices": {"path": stored[1], "calendar": calendar}}
-    study = FirmStudy.model_validate(
+    study = FirmSettings.model_validate(
         {"kind": "firms", "sample": {"end": "2200-01-01"}, "ratios": ratios, "features": {"use": use}} | files
     )
     closes = read_prices(prices, study.prices)
     monthly = month_ends(closes, closes["date"].max(), calendar)
     years = (
-        make_labels(make_features(coded_like(table, monthly), monthly, study), monthly)
+        make_labels(make_features(coded_like(table, monthly), monthly, Formation.of(study)), monthly)
         .groupby("decided")["known"]
         .max()
     )

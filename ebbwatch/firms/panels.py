@@ -8,7 +8,7 @@ import pandas as pd
 
 from ebbwatch.errors import DataError
 from ebbwatch.firms.settings import Prices
-from ebbwatch.market.months import last_complete_month
+from ebbwatch.market.months import by_month, last_complete_month
 from ebbwatch.reading.cells import first_place, tidy
 from ebbwatch.reading.days import parse_days
 from ebbwatch.reading.files import naming, some
@@ -70,7 +70,7 @@ def month_ends(prices: pd.DataFrame, reaches: pd.Timestamp, calendar: str | None
     monthly = monthly[monthly["month"] <= last_complete_month(reaches, calendar).end_time]
     monthly = monthly.drop_duplicates(["firm", "month"], keep="last", ignore_index=True)
     counts = monthly.groupby(["month", "date"]).size().reset_index(name="firms").sort_values(["firms", "date"])
-    market_day = monthly["month"].map(counts.groupby("month")["date"].last()).astype(prices["date"].dtype)
+    market_day = counts.groupby("month")["date"].last().reindex(monthly["month"]).array
     return monthly.assign(market_day=market_day, trading=monthly.pop("traded") & (monthly["date"] >= market_day))
 
 
@@ -87,11 +87,10 @@ def coded_like(statements: pd.DataFrame, monthly: pd.DataFrame) -> pd.DataFrame:
     return statements.assign(firm=statements["firm"].map(recoded))
 
 
-def median_returns(monthly: pd.DataFrame) -> pd.DataFrame:
-    """The median firm's `return` in each `month`, by which the ledger recognises a panel."""
+def median_returns(monthly: pd.DataFrame) -> dict[str, float]:
+    """The median firm's return by month, by which the ledger recognises a panel."""
     closes = monthly.pivot(index="month", columns="firm", values="close")
-    returns = closes.pct_change().median(axis=1).dropna()
-    return pd.DataFrame({"month": returns.index.strftime("%Y-%m"), "return": returns.to_numpy()})
+    return by_month(closes.pct_change().median(axis=1).dropna())
 
 
 def _header(table: pd.DataFrame, settings: FileSettings, *names: str) -> str:

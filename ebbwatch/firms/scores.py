@@ -1,38 +1,87 @@
 """A ranking's scores, by year and overall. Firms within a year move together, so intervals are over years."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from pydantic import ConfigDict
 from scipy.special import stdtrit
 
 from ebbwatch.firms.portfolios import portfolio_returns
 from ebbwatch.firms.ranks import groups, rank_correlation
 from ebbwatch.firms.settings import Portfolio
+from ebbwatch.scoring.scores import Figures, Scores
+from ebbwatch.scoring.wording import VERDICTS, counted
 
 SPREAD_OF = "spread_of_"
 
 
-def score(predictions: pd.DataFrame, portfolio: Portfolio) -> dict[str, Any]:
-    """Score rows with `decided`, `y`, `prediction` and the linear `twin`'s. The result is plain JSON.
+class Estimate(Figures):
+    """A mean over years, with Student's 95% interval if there are two or more."""
 
-    `expected` is the prediction where that is an abnormal return, and null where it is a class.
-    """
+    mean: float | None
+    interval: tuple[float, float] | None
+
+    def shown(self, spec: str) -> str:
+        if self.mean is None:
+            return "-"
+        interval = " ({:{spec}} to {:{spec}})".format(*self.interval, spec=spec) if self.interval else ""
+        return f"{self.mean:{spec}}{interval}"
+
+
+class YearScores(Figures):
+    """One year's scores. Its further fields are the portfolios' returns: `q1` upward, and `long_short`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    decided: str
+    firms: int
+    rank_correlation: float
+    twin_rank_correlation: float
+    gain_over_twin: float
+    hit_rate: float
+    rmse: float | None
+    rmse_of_zero: float
+
+
+class RankingScores(Scores):
+    """`overall` has an estimate for each of a year's scores."""
+
+    overall: dict[str, Estimate]
+    years: list[YearScores]
+    spread_by_members: dict[str, float]
+
+    def sentences(self) -> list[str]:
+        correlation, years = self.overall["rank_correlation"].shown("+.3f"), counted(len(self.years), "year")
+        said = [f"{VERDICTS[self.verdict]}: rank correlation {correlation} over {years}; chance is 0."]
+        if (gain := self.overall["gain_over_twin"]).mean:
+            low, high = gain.interval or (-1, 1)
+            comparison = "beats" if low > 0 else "trails" if high < 0 else "cannot be told from"
+            said.append(f"The model {comparison} its linear twin: the difference is {gain.shown('+.3f')}.")
+        return said
+
+    def headline(self) -> dict[str, str]:
+        return {
+            "rank correlation": self.overall["rank_correlation"].shown("+.2f"),
+            "linear twin": self.overall["twin_rank_correlation"].shown("+.2f"),
+            "hit rate": self.overall["hit_rate"].shown(".0%"),
+            "long-short": self.overall["long_short"].shown("+.0%"),
+        }
+
+
+def score(predictions: pd.DataFrame, portfolio: Portfolio) -> RankingScores:
+    """Score rows with `decided`, `y`, `prediction`, `expected` and the linear `twin`'s prediction."""
     years = pd.DataFrame({day: _year(rows) for day, rows in predictions.groupby("decided")}).T
     years = years.join(portfolio_returns(predictions, portfolio))
     overall = {name: _over_years(values) for name, values in years.drop(columns="firms").items()}
-    interval = overall["rank_correlation"]["interval"]
+    interval = overall["rank_correlation"].interval
     by_year = years.astype({"firms": int}).astype(object).where(years.notna(), None)
-    return {
-        "rows": len(predictions),
-        "verdict": "skill" if interval and interval[0] > 0 else "no_evidence",
-        "overall": overall,
-        "years": [{"decided": f"{day:%Y-%m}", **row} for day, row in by_year.to_dict("index").items()],
-        "spread_by_members": {
-            name.removeprefix(SPREAD_OF): float(column.mean())
-            for name, column in predictions.filter(like=SPREAD_OF).items()
-        },
-    }
+    spreads = predictions.filter(like=SPREAD_OF).mean()
+    return RankingScores(
+        rows=len(predictions),
+        verdict="skill" if interval and interval[0] > 0 else "no_evidence",
+        overall=overall,
+        years=[YearScores(decided=f"{day:%Y-%m}", **row) for day, row in by_year.to_dict("index").items()],
+        spread_by_members={name.removeprefix(SPREAD_OF): spread for name, spread in spreads.items()},
+    )
 
 
 def _year(rows: pd.DataFrame) -> dict[str, float]:
@@ -48,10 +97,9 @@ def _year(rows: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def _over_years(values: pd.Series) -> dict[str, Any]:
-    """The `mean`, and Student's 95% `interval` for it."""
+def _over_years(values: pd.Series) -> Estimate:
     values = values.dropna()
     if len(values) < 2:
-        return {"mean": float(values.iloc[0]) if len(values) else None, "interval": None}
-    mean, margin = float(values.mean()), float(stdtrit(len(values) - 1, 0.975) * values.sem())
-    return {"mean": mean, "interval": [mean - margin, mean + margin]}
+        return Estimate(mean=values.iloc[0] if len(values) else None, interval=None)
+    mean, margin = values.mean(), stdtrit(len(values) - 1, 0.975) * values.sem()
+    return Estimate(mean=mean, interval=(mean - margin, mean + margin))

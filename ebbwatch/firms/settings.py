@@ -2,17 +2,14 @@
 
 from typing import Any, ClassVar, Literal, Self
 
-import pandas as pd
 from pydantic import Field, model_validator
 
-from ebbwatch.evaluation.recipe import Candidates, FeatureList, Sample
-from ebbwatch.firms.ranks import rank_correlation
+from ebbwatch.evaluation.recipe import Candidates, FeatureList, RecipeSettings, Sample
+from ebbwatch.evaluation.study_file import StudySettings
 from ebbwatch.models.kinds import Logistic, LogitNetwork, Ols, OlsNetwork
 from ebbwatch.reading.source import FileSettings
 from ebbwatch.settings import Settings
-from ebbwatch.splits import KEYS, Split
-
-_TOP = 10
+from ebbwatch.splits import Split, is_feature
 
 
 class Prices(FileSettings):
@@ -85,7 +82,7 @@ def _thesis_models() -> dict[str, Any]:
     return {"ols": Ols(), "logit": Logistic(l2=0.0), "ols_network": OlsNetwork(), "logit_network": LogitNetwork()}
 
 
-class FirmRecipe(Settings):
+class FirmRecipe(RecipeSettings):
     kind: Literal["firms"]
     sample: Sample
     timing: Timing = Timing()
@@ -96,9 +93,6 @@ class FirmRecipe(Settings):
     models: Candidates = Field(default_factory=_thesis_models)
     portfolio: Portfolio = Portfolio()
 
-    # Every target is drawn from the same returns, so they spend the same months.
-    outcome: ClassVar[str] = "abnormal_return"
-
     @model_validator(mode="before")
     @classmethod
     def _use_every_ratio(cls, tables: Any) -> Any:
@@ -108,12 +102,19 @@ class FirmRecipe(Settings):
 
     @model_validator(mode="after")
     def _parts_fit_together(self) -> Self:
-        if taken := set(self.features.use) & {*KEYS, "firm", "period_end", "published"}:
-            raise ValueError(f"features.use: the name {taken.pop()!r} is taken. Rename that column or ratio.")
+        if taken := [
+            name for name in self.features.use if name in ("firm", "period_end", "published") or not is_feature(name)
+        ]:
+            raise ValueError(f"features.use: the name {taken[0]!r} is taken. Rename that column or ratio.")
         for name, model in self.models.items():
             if model.window:
                 raise ValueError(f"models.{name}: {model.kind!r} reads daily bars, which a firm study lacks.")
         return self
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        """Every target is drawn from the same returns, so they spend the same months."""
+        return ("abnormal_return",)
 
     @property
     def items(self) -> list[str]:
@@ -122,14 +123,9 @@ class FirmRecipe(Settings):
         return list(dict.fromkeys(item for own in needs for item in own))
 
 
-class FirmStudy(FirmRecipe):
-    title: str | None = None
+class FirmSettings(FirmRecipe, StudySettings):
     data: FileSettings
     prices: Prices
-
-    recipe_type: ClassVar[type[FirmRecipe]] = FirmRecipe
-    months_between: ClassVar[int] = 12
-    own_features: ClassVar[tuple[str, ...]] = ()
 
     @property
     def files(self) -> dict[str, FileSettings]:
@@ -138,12 +134,3 @@ class FirmStudy(FirmRecipe):
     @property
     def calendar(self) -> str | None:
         return self.prices.calendar
-
-    @staticmethod
-    def describe_forecast(predictions: pd.DataFrame, threshold: None) -> dict[str, Any]:
-        """One year's ranking as JSON. Its `outcome` is its rank correlation with the returns."""
-        return {
-            "firms": len(predictions),
-            "top": predictions.nlargest(_TOP, "prediction")["entity"].tolist(),
-            "outcome": rank_correlation(predictions, "prediction") if predictions["y"].notna().any() else None,
-        }

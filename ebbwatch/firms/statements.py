@@ -1,22 +1,42 @@
 """Each year's firms and their ratios, as they could be known on the day the portfolio is formed."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from ebbwatch.errors import DataError
 from ebbwatch.firms.ranks import clipped
-from ebbwatch.firms.settings import FirmRecipe, Ratio
+from ebbwatch.firms.settings import FirmFeatures, FirmRecipe, Ratio, Timing
 
-Build = Callable[[pd.DataFrame, pd.DataFrame, pd.Timestamp, FirmRecipe], pd.DataFrame]
 SOURCES = ["period_end", "published"]
 
 
-def formation_days(monthly: pd.DataFrame, recipe: FirmRecipe) -> pd.DatetimeIndex:
+@dataclass(frozen=True)
+class Formation:
+    """The settings by which each year's firms and their features are formed, from the day `start` on."""
+
+    start: date | None
+    timing: Timing
+    ratios: dict[str, Ratio]
+    features: FirmFeatures
+
+    @classmethod
+    def of(cls, recipe: FirmRecipe) -> Self:
+        return cls(recipe.sample.start, recipe.timing, recipe.ratios, recipe.features)
+
+    @property
+    def oldest_months(self) -> int:
+        """The age of the oldest statement that a feature can reach: a growth looks back one more year."""
+        return self.timing.max_age_months + 13
+
+
+def formation_days(monthly: pd.DataFrame, formation: Formation) -> pd.DatetimeIndex:
     months = pd.DatetimeIndex(monthly["month"].unique()).sort_values()
-    days = months[months.month == recipe.timing.formation_month]
-    return days[days >= pd.Timestamp(recipe.sample.start)] if recipe.sample.start else days
+    days = months[months.month == formation.timing.formation_month]
+    return days[days >= pd.Timestamp(formation.start)] if formation.start else days
 
 
 def months_since(days: pd.Series, day: pd.Series | pd.Timestamp) -> pd.Series:
@@ -31,16 +51,16 @@ def usable(statements: pd.DataFrame, day: pd.Timestamp, market_day: pd.Timestamp
     return statements[lag_over & ~(statements["published"] > market_day)]
 
 
-def year_of(statements: pd.DataFrame, monthly: pd.DataFrame, day: pd.Timestamp, recipe: FirmRecipe) -> pd.DataFrame:
+def year_of(statements: pd.DataFrame, monthly: pd.DataFrame, day: pd.Timestamp, formation: Formation) -> pd.DataFrame:
     """The firms trading on `day`, indexed by firm: their features, and the `SOURCES` of their statements.
 
     Clipping and imputing look at this year's firms only.
     """
-    timing, prices = recipe.timing, monthly[monthly["month"] == day]
+    timing, prices = formation.timing, monthly[monthly["month"] == day]
     public = usable(statements, day, prices["market_day"].max(), timing.lag_months)
     public = public.assign(age=months_since(public["period_end"], day))
     # The statements come in order of period and publication, so the last is the latest version.
-    public = public[public["age"] <= timing.max_age_months + 13].drop_duplicates(["firm", "age"], keep="last")
+    public = public[public["age"] <= formation.oldest_months].drop_duplicates(["firm", "age"], keep="last")
     latest = public.drop_duplicates("firm", keep="last").set_index("firm")
     trading = latest.index.isin(prices.loc[prices["trading"], "firm"])
     latest = latest[trading & (latest["age"] <= timing.max_age_months)].sort_index()
@@ -51,20 +71,18 @@ def year_of(statements: pd.DataFrame, monthly: pd.DataFrame, day: pd.Timestamp, 
 
     values = pd.DataFrame(
         {
-            name: _ratio(recipe.ratios[name], latest, earlier) if name in recipe.ratios else latest[name]
-            for name in recipe.features.use
+            name: _ratio(formation.ratios[name], latest, earlier) if name in formation.ratios else latest[name]
+            for name in formation.features.use
         }
     )
     values = values.where(np.isfinite(values)).dropna(how="all")
-    return clipped(values, recipe.features.clip).fillna(values.median()).join(latest[SOURCES])
+    return clipped(values, formation.features.clip).fillna(values.median()).join(latest[SOURCES])
 
 
-def make_features(
-    statements: pd.DataFrame, monthly: pd.DataFrame, recipe: FirmRecipe, build: Build = year_of
-) -> pd.DataFrame:
+def make_features(statements: pd.DataFrame, monthly: pd.DataFrame, formation: Formation) -> pd.DataFrame:
     """`entity`, `decided`, the features and the `SOURCES`, for every year that has each feature."""
-    years = {day: build(statements, monthly, day, recipe) for day in formation_days(monthly, recipe)}
-    use = list(recipe.features.use)
+    years = {day: year_of(statements, monthly, day, formation) for day in formation_days(monthly, formation)}
+    use = list(formation.features.use)
     whole = {day: year for day, year in years.items() if len(year) and year[use].notna().all(axis=None)}
     if not whole:
         raise DataError(
@@ -75,13 +93,15 @@ def make_features(
 
 
 def audit(
-    features: pd.DataFrame, statements: pd.DataFrame, monthly: pd.DataFrame, recipe: FirmRecipe, build: Build = year_of
+    features: pd.DataFrame, statements: pd.DataFrame, monthly: pd.DataFrame, formation: Formation
 ) -> pd.DataFrame:
     """For each year, the firms that come or go and the values that change when both files are cut at its day."""
-    use, found = list(recipe.features.use), {}
+    use, found = list(formation.features.use), {}
     for day, year in features.set_index("entity").groupby("decided"):
         prices = monthly[monthly["month"] <= day]
-        cut = build(usable(statements, day, prices["market_day"].max(), recipe.timing.lag_months), prices, day, recipe)
+        cut = year_of(
+            usable(statements, day, prices["market_day"].max(), formation.timing.lag_months), prices, day, formation
+        )
         firms = year.index.symmetric_difference(cut.index)
         both = year.index.intersection(cut.index)
         differs = ~np.isclose(year.loc[both, use], cut.loc[both, use], rtol=1e-9, atol=0)

@@ -1,63 +1,85 @@
 """The firm study's task: rank each year's firms by the return to come."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ebbwatch.evaluation import walk_forward
+from ebbwatch.evaluation.point_forecaster import PointForecaster
 from ebbwatch.evaluation.task import Task
+from ebbwatch.evaluation.walk_forward import Walk
 from ebbwatch.firms.ranks import clipped, groups, rank_correlation
-from ebbwatch.firms.scores import SPREAD_OF, score
-from ebbwatch.firms.settings import FirmStudy
+from ebbwatch.firms.scores import SPREAD_OF, RankingScores, score
+from ebbwatch.firms.settings import FirmLabel, Portfolio
 from ebbwatch.models.fitting import Fitted
 from ebbwatch.models.kinds import Logistic, ModelSettings, Ols, Target
+from ebbwatch.scoring.scores import ForecastSummary
+from ebbwatch.scoring.wording import counted
 
 _TARGETS: dict[str, Target] = {"abnormal_return": "value", "above_median": "event", "classes": "classes"}
 _ENSEMBLE_SIZES, _RESAMPLES = (1, 2, 5, 10, 20), 100
+_TOP = 10
 
 
-class FirmTask(Task[FirmStudy]):
+class Ranking(ForecastSummary):
+    """One year's ranking. Its `outcome` is its rank correlation with the returns."""
+
+    firms: int
+    top: list[str]
+    outcome: float | None
+
+    def words(self) -> str:
+        return f"{counted(self.firms, 'firm')} ranked, led by {', '.join(self.top[:5])}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FirmForecaster(PointForecaster):
+    label: FirmLabel
+
+    def training_table(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Classes and clipping are within each year, whose returns all become known on one day."""
+        years = rows["y"].groupby(rows["decided"])
+        if self.target == "value":
+            return rows.assign(y=years.transform(clipped, self.label.clip))
+        return rows.assign(y=years.transform(groups, self.label.classes if self.target == "classes" else 2))
+
+    def further_columns(self, model: Fitted, members: np.ndarray) -> dict[str, np.ndarray | float]:
+        """`expected` is the prediction where that is an abnormal return, and null where it is a class."""
+        return {**_spreads(members), "expected": members.mean(axis=0) if self.target == "value" else np.nan}
+
+
+@dataclass(frozen=True)
+class FirmTask(Task[RankingScores]):
+    label: FirmLabel
+    portfolio: Portfolio
+
     rule = "the highest mean yearly rank correlation on validation"
 
-    def lesson(self, table: pd.DataFrame, model: ModelSettings) -> tuple[pd.DataFrame, Target]:
-        """Classes and clipping are within each year, whose returns all become known on one day."""
-        label, target = self.settings.label, self._target(model)
-        years = table["y"].groupby(table["decided"])
-        if target == "value":
-            return table.assign(y=years.transform(clipped, label.clip)), target
-        return table.assign(y=years.transform(groups, label.classes if target == "classes" else 2)), target
-
-    def predict(
-        self, table: pd.DataFrame, wanted: np.ndarray, model: ModelSettings, first: Fitted | None = None
-    ) -> pd.DataFrame:
-        lesson, target = self.lesson(table, model)
-        blocks = walk_forward.refits(lesson, self.settings.split.walk(table, self.start), wanted, model, target, first)
-        rows = pd.concat(
-            walk_forward.predict(table, block).assign(**_spreads(block.model.members(table.iloc[block.predicted])))
-            for block in blocks
+    def forecaster(self, candidate: ModelSettings) -> FirmForecaster:
+        """It learns the study's target; or, if its kind cannot, the nearest that it can."""
+        wanted = _TARGETS[self.label.kind]
+        return FirmForecaster(
+            candidate, wanted if wanted in candidate.targets else candidate.targets[0], label=self.label
         )
-        return rows.drop(columns="base_rate").assign(expected=rows["prediction"] if target == "value" else np.nan)
 
-    def beside_baselines(self, table: pd.DataFrame, predictions: pd.DataFrame, model: ModelSettings) -> pd.DataFrame:
-        twin = Ols() if self._target(model) == "value" else Logistic(l2=0.0)
-        rows = predictions if model == twin else self.predict(table, table.index.isin(predictions.index), twin)
+    def beside_rivals(self, walk: Walk, predictions: pd.DataFrame, candidate: ModelSettings) -> pd.DataFrame:
+        twin = Ols() if self.forecaster(candidate).target == "value" else Logistic(l2=0.0)
+        rows = predictions if candidate == twin else walk.forecast(self.forecaster(twin), predictions.index, "twin")
         return predictions.assign(twin=rows["prediction"])
 
-    def standing(self, predictions: pd.DataFrame) -> tuple[float, dict[str, Any]]:
+    def validation_loss(self, predictions: pd.DataFrame) -> tuple[float, dict[str, float]]:
         mean = float(np.mean([rank_correlation(year, "prediction") for _, year in predictions.groupby("decided")]))
         return -mean, {"rank_correlation": mean}
 
-    def threshold(self, predictions: pd.DataFrame) -> None:
-        return None
+    def score(self, predictions: pd.DataFrame, threshold: None) -> RankingScores:
+        return score(predictions, self.portfolio)
 
-    def score(self, predictions: pd.DataFrame, threshold: float | None) -> dict[str, Any]:
-        return score(predictions, self.settings.portfolio)
-
-    def _target(self, model: ModelSettings) -> Target:
-        """The study's target; or, for a kind that cannot learn it, the nearest that it can."""
-        wanted = _TARGETS[self.settings.label.kind]
-        return wanted if wanted in model.targets else model.targets[0]
+    def summarise(self, predictions: pd.DataFrame, threshold: None) -> Ranking:
+        return Ranking(
+            firms=len(predictions),
+            top=predictions.nlargest(_TOP, "prediction")["entity"].tolist(),
+            outcome=rank_correlation(predictions, "prediction") if predictions["y"].notna().any() else None,
+        )
 
 
 def _spreads(members: np.ndarray) -> dict[str, float]:

@@ -1,1 +1,1 @@
-"""The index study: months, features, labels and the look-ahead audit."""
+"""The index study: the probability that next month goes badly for one market, and an alert on it."""

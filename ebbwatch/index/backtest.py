@@ -1,4 +1,4 @@
-"""What the alert is worth: holding the index, against going to cash while it is on."""
+"""A backtest of the alert: holding the index, against going to cash while it is on."""
 
 from dataclasses import dataclass
 
@@ -9,14 +9,14 @@ SESSIONS_A_YEAR = 252
 
 
 @dataclass(frozen=True)
-class Worth:
+class Backtest:
     """`growth`: one unit, by day, under `hold` and `follow`. `summary`: one row for each of the two."""
 
     growth: pd.DataFrame
     summary: pd.DataFrame
 
 
-def worth(close: pd.Series, alerts: pd.Series, trading_cost: float) -> Worth:
+def backtest(close: pd.Series, alerts: pd.Series, trading_cost: float) -> Backtest:
     """Follow `alerts`, by decision day, through the daily closes to the end of the month after the last one.
 
     An alert is known after its day's close, so the trade is at the next session's close and the position
@@ -39,4 +39,4 @@ def worth(close: pd.Series, alerts: pd.Series, trading_cost: float) -> Worth:
         "time_in_market": held.iloc[:-1].mean(),
         "trades": trades.sum().astype(int),
     }
-    return Worth(growth, pd.DataFrame(summary))
+    return Backtest(growth, pd.DataFrame(summary))

@@ -1,14 +1,12 @@
 """The figures of an index study, as SVG text for the report and for the Dagster UI."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from sklearn.metrics import precision_recall_curve, roc_curve
 
 from ebbwatch.report.axes import Axis
 from ebbwatch.report.charts import BLUE, GREY, INK, RED, Dots, Line, Mark, Span, chart
 from ebbwatch.scoring import calibration
+from ebbwatch.splits import Outline
 
 PART_COLOURS = {"train": "#c3cbd3", "validation": "#e9b949", "test": "#6fa8dc"}
 MOST_POINTS = 1_500
@@ -26,15 +24,9 @@ def cost_curve(curve: pd.DataFrame, threshold: float) -> str:
     return chart("Cost by threshold", Axis.share("Threshold"), Axis.linear("Total cost", [0, *cost]), marks)
 
 
-def learning_curves(curves: pd.DataFrame) -> str:
-    losses = curves[["training", "holdout"]].astype(float).dropna(axis=1, how="all")
-    colours = {"training": BLUE, "holdout": RED}
-    marks = [Line(name.capitalize(), curves["step"], loss, colours[name]) for name, loss in losses.items()]
-    x, y = Axis.linear("Step", [0, *curves["step"]]), Axis.linear("Loss", losses if marks else [0, 1])
-    return chart("Learning curves", x, y, marks)
-
-
 def roc(predictions: pd.DataFrame) -> str:
+    from sklearn.metrics import roc_curve  # Slow to import, and `status` draws nothing.
+
     marks = [Line("Chance", [0, 1], [0, 1], GREY, dashed=True)]
     if predictions["y"].nunique() == 2:
         marks.append(Line("Model", *roc_curve(predictions["y"], predictions["probability"])[:2]))
@@ -42,6 +34,8 @@ def roc(predictions: pd.DataFrame) -> str:
 
 
 def precision_recall(predictions: pd.DataFrame) -> str:
+    from sklearn.metrics import precision_recall_curve
+
     marks = [Line("Event rate", [0, 1], [predictions["y"].mean()] * 2, GREY, dashed=True)]
     if predictions["y"].nunique() == 2:
         precision, recall, _ = precision_recall_curve(predictions["y"], predictions["probability"])
@@ -59,13 +53,13 @@ def reliability(predictions: pd.DataFrame) -> str:
     return chart("Reliability diagram", Axis.share("Forecast probability"), Axis.share("Observed rate"), marks)
 
 
-def price(close: pd.Series, split: dict[str, dict[str, Any]], alerts: pd.DatetimeIndex) -> str:
+def price(close: pd.Series, split: Outline | None, alerts: pd.DatetimeIndex) -> str:
     """The closes, shaded by the decision months of each part of the split, with a dot at each alert."""
     line, alerts = _thinned(close), alerts[(alerts >= close.index[0]) & (alerts <= close.index[-1])]
     marks: list[Mark] = [
-        Span(name.capitalize(), days[0], days[-1], colour)
-        for name, colour in PART_COLOURS.items()
-        if name in split and len(days := close.loc[split[name]["start"] : split[name]["end"]].index)
+        Span(name.capitalize(), days[0], days[-1], PART_COLOURS[name])
+        for name, part in (vars(split) if split else {}).items()
+        if len(days := close.loc[part.start : part.end].index)
     ]
     marks.append(Line("", line.index, line, INK))
     if len(alerts):

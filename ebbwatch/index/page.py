@@ -5,77 +5,90 @@ from typing import Any
 import pandas as pd
 
 from ebbwatch.index import figures
-from ebbwatch.index.backtest import Worth, worth
-from ebbwatch.report.contents import Contents, Headline
-from ebbwatch.report.periods import Period, periods_of, stacked
-from ebbwatch.results import Results
-from ebbwatch.scoring import wording
+from ebbwatch.index.backtest import Backtest, backtest
+from ebbwatch.index.settings import IndexSettings
+from ebbwatch.report.contents import Contents, Headline, Material
+from ebbwatch.report.periods import Period, stacked
+from ebbwatch.scoring.event_scores import RULES, EventScores
 from ebbwatch.scoring.threshold import cost_curve
 
 
-def contents(results: Results) -> Contents:
-    settings, validation = results.study.settings, results.validation
-    close = None if results.daily_bars is None else results.daily_bars["close"]
-    periods = periods_of(results)
+def contents(material: Material[EventScores], settings: IndexSettings) -> Contents:
+    periods, validation, alert = material.periods, material.validation, settings.alert
+    close = _closes(material)
     judged = periods.get("test") or periods.get("validation")
-    traded = _traded(close, judged, settings.alert.trading_cost)
-    costs = validation and cost_curve(
-        validation.predictions["y"],
-        validation.predictions["probability"],
-        settings.alert.miss_cost,
-        settings.alert.false_alarm_cost,
-    )
+    traded = _traded(close, judged, alert.trading_cost)
+    costs = None
+    if validation:
+        rows = validation.predictions
+        costs = cost_curve(rows["y"], rows["probability"], alert.miss_cost, alert.false_alarm_cost)
     values = {
-        "periods": periods,
         "judged": judged,
         "traded": traded,
         "costs": costs,
         "close": close,
-        "alert_days": _alert_days(results, periods),
-        "logged": pd.concat(forecast.predictions for forecast in results.log) if results.log else None,
+        "alert_days": _alert_days(material),
+        "logged": pd.concat(forecast.predictions for forecast in material.log) if material.log else None,
         "figures": figures,
+        "rules": RULES,
     }
     scores = {name: pd.json_normalize(_flat(period.scores)) for name, period in periods.items()}
-    predictions = {name: period.predictions.assign(alert=period.alerts.array) for name, period in periods.items()}
+    predictions = {name: period.predictions.assign(alert=_alerts(period).array) for name, period in periods.items()}
     tables = {
         "scores": stacked(periods, scores),
         "predictions": stacked(periods, predictions),
         "worth": stacked(periods, {judged.name: traded.summary.reset_index(names="rule")} if judged and traded else {}),
-        "leaderboard": stacked(periods, {"validation": validation.leaderboard} if validation else {}),
-        "importance": stacked(periods, {"validation": validation.importance} if validation else {}),
         "cost_curve": stacked(periods, {"validation": costs} if validation else {}),
-        "forecasts": pd.DataFrame(results.forecasts).assign(caveat=periods["test"].caveat) if results.log else None,
+        "forecasts": _forecasts(material) if material.log else None,
     }
-    return Contents("index_study.html", values, tables, _headline(results))
+    return Contents("index/templates/study.html", values, tables, _headline(material))
 
 
-def _traded(close: pd.Series | None, period: Period | None, trading_cost: float) -> Worth | None:
+def _closes(material: Material[EventScores]) -> pd.Series | None:
+    """To the end of the file after a refresh, otherwise the sample's."""
+    if latest := material.output("latest_rows"):
+        return latest.history["bars"].set_index("date")["close"]
+    daily = material.output("daily_bars")
+    return daily.bars["close"] if daily else None
+
+
+def _alerts(period: Period[EventScores]) -> pd.Series:
+    return period.predictions.set_index("decided")["probability"] >= period.scores.threshold
+
+
+def _traded(close: pd.Series | None, period: Period[EventScores] | None, trading_cost: float) -> Backtest | None:
     """Nothing where the bars at hand do not span the period, which is read from the records."""
     if close is None or period is None:
         return None
-    spanned = close.index[0] <= period.alerts.index[0] and period.alerts.index[-1] < close.index[-1]
-    return worth(close, period.alerts, trading_cost) if spanned else None
+    alerts = _alerts(period)
+    spanned = close.index[0] <= alerts.index[0] and alerts.index[-1] < close.index[-1]
+    return backtest(close, alerts, trading_cost) if spanned else None
 
 
-def _alert_days(results: Results, periods: dict[str, Period]) -> pd.DatetimeIndex:
-    scored = [day for period in periods.values() for day, alert in period.alerts.items() if alert]
-    pairs = zip(results.log, results.forecasts, strict=True)
+def _alert_days(material: Material[EventScores]) -> pd.DatetimeIndex:
+    scored = [day for period in material.periods.values() for day, alert in _alerts(period).items() if alert]
+    pairs = zip(material.log, material.forecasts, strict=True)
     issued = [logged.predictions["decided"].iloc[0] for logged, forecast in pairs if forecast["alert"]]
     return pd.DatetimeIndex(scored + issued).unique()
 
 
-def _flat(scores: dict[str, Any]) -> dict[str, Any]:
-    return scores | {"auc_interval": dict(zip(("low", "high"), scores["auc_interval"] or (None, None), strict=True))}
+def _flat(scores: EventScores) -> dict[str, Any]:
+    low, high = scores.auc_interval or (None, None)
+    return scores.as_json() | {"auc_interval": {"low": low, "high": high}}
 
 
-def _headline(results: Results) -> Headline:
-    label, scores = results.study.settings.label, results.test.scores if results.test else {}
-    row: dict[str, Any] = {"question": wording.question(label.kind, label.level, label.horizon)}
-    if interval := scores.get("auc_interval"):
+def _forecasts(material: Material[EventScores]) -> pd.DataFrame:
+    table = pd.DataFrame(material.forecasts)
+    return table.assign(notes=table["notes"].map(" ".join), caveat=material.periods["test"].caveat)
+
+
+def _headline(material: Material[EventScores]) -> Headline:
+    row: dict[str, Any] = {}
+    if material.test and (interval := material.test.scores.auc_interval):
         low, high = interval
-        row |= {"score": f"AUC {scores['auc']:.2f} ({low:.2f} to {high:.2f})", "strength": low - 0.5}
-    if results.forecasts:
-        latest = results.forecasts[-1]
+        row |= {"score": f"AUC {material.test.scores.auc:.2f} ({low:.2f} to {high:.2f})", "strength": low - 0.5}
+    if material.forecasts:
+        latest = material.forecasts[-1]
         backfilled = "" if latest["live"] else ", backfilled"
         row |= {"forecast": f"{latest['probability']:.0%} for {latest['month']}{backfilled}", "alert": latest["alert"]}
     return Headline(**row)

@@ -1,21 +1,22 @@
 """The study file of an index study. The defaults are the course's study."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+import re
+from typing import Any, Literal, Self
 
-import pandas as pd
-from pydantic import Field, StringConstraints, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from ebbwatch.errors import StudyError
-from ebbwatch.evaluation.recipe import Candidates, FeatureList, Sample, longest_window
+from ebbwatch.evaluation.recipe import Candidates, FeatureList, RecipeSettings, Sample, longest_window
+from ebbwatch.evaluation.study_file import StudySettings
 from ebbwatch.market.indicators import indicator
+from ebbwatch.market.series import OtherSeries, Publication, SeriesName
 from ebbwatch.models.kinds import Mlp
 from ebbwatch.reading.source import BAR_COLUMNS, DataSettings, FileSettings
 from ebbwatch.settings import Settings
-from ebbwatch.splits import KEYS, Split
+from ebbwatch.splits import Split
 
 _DEFAULT_LEVELS = {"return": 0.0, "drawdown": 0.05, "volatility": 0.25}
-
-SeriesName = Annotated[str, StringConstraints(pattern=r"^\w+$")]
+_DAILY_WINDOW = re.compile(r"daily_window_(\d+)d")
 
 
 class Features(FeatureList):
@@ -41,6 +42,17 @@ class Label(Settings):
             raise ValueError(f"a {self.kind} level is a fraction between {low} and {high}: 0.05 is 5%")
         return self
 
+    @property
+    def question(self) -> str:
+        """The label in words. Volatility is turbulence, not downside: a wild month can end higher."""
+        size = f"{100 * self.level:g}%"
+        period = "next month" if self.horizon == 1 else f"over the next {self.horizon} months"
+        return {
+            "return": f"Will the index {f'return less than {size}' if self.level else 'fall'} {period}?",
+            "drawdown": f"Will the index fall more than {size} from a peak {period}?",
+            "volatility": f"Will there be turbulence {period}: annualised volatility above {size}, up or down?",
+        }[self.kind]
+
 
 class Alert(Settings):
     miss_cost: float = Field(4.0, gt=0)
@@ -57,19 +69,7 @@ class Alert(Settings):
         return threshold
 
 
-class Publication(Settings):
-    """A value is public `lag_days` after its date, and is used for `max_age_days` from then."""
-
-    column: str | None = None
-    lag_days: int = Field(ge=0, le=3660, strict=True)
-    max_age_days: int = Field(100, ge=0, le=3660, strict=True)
-
-
-class OtherSeries(Publication, FileSettings):
-    """Another file's values, as an input."""
-
-
-class IndexRecipe(Settings):
+class IndexRecipe(RecipeSettings):
     kind: Literal["index"] = "index"
     sample: Sample
     series: dict[SeriesName, Publication] = Field(default_factory=dict)
@@ -81,7 +81,7 @@ class IndexRecipe(Settings):
 
     @model_validator(mode="after")
     def _parts_fit_together(self) -> Self:
-        if taken := set(self.series) & {*BAR_COLUMNS, *KEYS, "date"}:
+        if taken := set(self.series) & {*BAR_COLUMNS, "entity", "decided", "known", "y", "date"}:
             raise ValueError(f"series.{taken.pop()}: that name is taken. Choose another.")
         for name, model in self.models.items():
             if "event" not in model.targets:
@@ -101,6 +101,12 @@ class IndexRecipe(Settings):
         return list(dict.fromkeys([*self.features.use, *daily]))
 
     @property
+    def listed_days(self) -> int:
+        """The longest daily window among the features listed: 0 if there is none."""
+        windows = filter(None, map(_DAILY_WINDOW.fullmatch, self.features.use))
+        return max((int(window[1]) for window in windows), default=0)
+
+    @property
     def own_features(self) -> list[str]:
         """The user's own features, written "module:function"."""
         return [name for name in self.features.use if ":" in name]
@@ -110,36 +116,18 @@ class IndexRecipe(Settings):
         return [name for name in self.all_features if name not in (*self.series, *self.own_features)]
 
     @property
-    def outcome(self) -> str:
-        """The name under which the ledger counts months as spent."""
-        return self.label.kind
+    def outcomes(self) -> tuple[str, ...]:
+        return (self.label.kind,)
 
 
-class IndexStudy(IndexRecipe):
-    title: str | None = None
+class IndexSettings(IndexRecipe, StudySettings):
     data: DataSettings
     series: dict[SeriesName, OtherSeries] = Field(default_factory=dict)  # type: ignore[assignment]
 
-    recipe_type: ClassVar[type[IndexRecipe]] = IndexRecipe
-    months_between: ClassVar[int] = 1
-
     @property
     def files(self) -> dict[str, FileSettings]:
-        """Every data file, by its table in the study file."""
         return {"data": self.data} | {f"series.{name}": series for name, series in self.series.items()}
 
     @property
     def calendar(self) -> str | None:
         return self.data.calendar
-
-    @staticmethod
-    def describe_forecast(predictions: pd.DataFrame, threshold: float) -> dict[str, Any]:
-        """One month's forecast as JSON."""
-        row = predictions.iloc[0]
-        return {
-            "probability": float(row["probability"]),
-            "alert": bool(row["probability"] >= threshold),
-            "base_rate": float(row["base_rate"]),
-            "spread": float(row["spread"]),
-            "outcome": None if pd.isna(row["y"]) else int(row["y"]),
-        }

@@ -1,83 +1,131 @@
-"""Forecasts after the sample, from the recipe that was tested."""
+"""Forecasts after the sample: from the tested model, on whole inputs, or not at all."""
 
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from ebbwatch.evaluation import walk_forward
-from ebbwatch.evaluation.choice import predict_as_tested, task_of
-from ebbwatch.evaluation.study import Study
-from ebbwatch.live.clock import is_live, today
+from ebbwatch import clock
+from ebbwatch.calendars import first_close
+from ebbwatch.errors import DataError
+from ebbwatch.evaluation.history import History
+from ebbwatch.evaluation.result import predict_beside_rivals
+from ebbwatch.evaluation.stages import LatestRows
+from ebbwatch.live.holds import Hold, holds_from, month_after
+from ebbwatch.live.tested_model import TestedModel
+from ebbwatch.market.wholeness import LAST_LIVE_DAY, Shortfall
+from ebbwatch.reading.files import some
 from ebbwatch.records.gate import Gate
 from ebbwatch.records.ledger import Months
-from ebbwatch.records.log import Log
+from ebbwatch.records.log import Forecast, Log, NewForecast
 from ebbwatch.records.openings import Tested
-from ebbwatch.scoring.drivers import shares
-from ebbwatch.splits import feature_columns
-
-_REBUILT_DAYS, _REBUILD_TOLERANCE = 2, 1e-4
+from ebbwatch.splits import Table, outcome_columns, without_features
+from ebbwatch.workspace.store import Store
 
 
 @dataclass(frozen=True)
 class Refreshed:
-    """How many forecasts were added, and how the rebuilt model misses the recorded predictions, if it does."""
+    """How many forecasts were added, those that are held, and why today's code is not the tested model, if so."""
 
     issued: int
+    held: list[Hold]
     mismatch: str | None
 
 
-def refresh(gate: Gate, tested: Tested, table: pd.DataFrame, data_hash: str) -> Refreshed:
-    """Issue every forecast that is missing, and score every one whose outcome is in `table`."""
-    study, log = gate.study, Log(gate.study.project, tested.id)
-    month = _month_about(table)
-    later = month > tested.months.last
-    matured = table[later & table["y"].notna()]
-    if len(matured):
-        gate.spend_live(Months.of(matured))
+def refresh(gate: Gate, store: Store, tested: Tested[Any], latest: LatestRows, accept: str | None = None) -> Refreshed:
+    """Issue the forecasts that are due and not held, and score those whose outcomes are in.
 
-    issued = log.forecasts()
-    recorded = pd.concat([tested.predictions, *(forecast.predictions for forecast in issued)])
-    recorded = recorded[recorded["decided"].isin(np.unique(recorded["decided"])[-_REBUILT_DAYS:])]
-    missing = later & ~month.isin([forecast.month for forecast in issued])
-    wanted = (missing | month.isin(_month_about(recorded))).to_numpy()
-    if not wanted.any():
-        return Refreshed(0, _mismatch(recorded, recorded[:0]))
-    predictions = predict_as_tested(study, tested, table, wanted)
+    `accept` is a reason to issue the held ones too.
+    """
+    log, history = Log(gate.records, tested.id), store.study.history(latest.history)
+    _refuse_days_to_come(history, store.study.settings.calendar)
+    with gate.records.lock(f"opening-{tested.id}"):
+        issued = log.forecasts(outcome_columns(tested.predictions))
+        model = TestedModel(store.study, tested, log, issued, latest.table, history)
+        due = _due(history, tested, issued)
+        lacking = {day: history.shortfalls(day) + model.shortfalls(day) for day in due}
+        held = [] if accept else holds_from(lacking, store.study.name)
 
-    new = {
-        about: {
-            "live": is_live(about, today(study)),
-            "data_hash": data_hash,
-            "predictions": rows.drop(columns=["known", "y"]),
-            "shares": _shares(study, tested, table, rows.index) if about == month.max() else {},
-        }
-        for about, rows in predictions[missing[wanted]].groupby(month[missing])
-    }
-    added = log.issue(new)
-    log.settle({about: rows[["entity", "known", "y"]] for about, rows in matured.groupby(month[matured.index])})
-    return Refreshed(added, _mismatch(recorded, predictions))
+        # From a held decision on, no row is trusted: for its forecast, or as the outcome of an earlier one.
+        first_held = due[-len(held)] if held else pd.Timestamp.max
+        matured = _matured(latest.table, tested, first_held)
+        if len(matured):
+            gate.spend_live(Months.of(matured))
+        ready = {day: lacking[day] for day in due if day < first_held}
+        new = _forecasts(model, ready, issued, store.data_hash, accept)
+        store.require_same_data()
+        added = log.issue(new, *model.to_keep([forecast.predictions["decided"].max() for forecast in new]))
+        labels = without_features(matured).drop(columns="decided")
+        log.settle({str(month): rows for month, rows in labels.groupby(matured["decided"].dt.to_period("M") + 1)})
+    return Refreshed(added, held or _not_yet_possible(history, latest.table, due, issued), model.mismatch)
 
 
-def _month_about(rows: pd.DataFrame) -> pd.Series:
-    return (rows["decided"].dt.to_period("M") + 1).astype(str)
+def is_live(month: str, opened_at: str, calendar: str | None) -> bool:
+    """Whether a forecast that is issued now is in time, and its recipe was tested before the month could be seen."""
+    period = pd.Period(month)
+    in_time = clock.today(calendar) <= period.start_time.replace(day=LAST_LIVE_DAY)
+    return in_time and pd.Timestamp(opened_at) < first_close(period, calendar)
 
 
-def _mismatch(recorded: pd.DataFrame, rebuilt: pd.DataFrame) -> str | None:
-    then, now = (rows.set_index([_month_about(rows), "entity"])["prediction"] for rows in (recorded, rebuilt))
-    gaps = (now.reindex(then.index) - then).abs().groupby(level=0).max()
-    named = [f"{month} by {gap:.2g}" for month, gap in gaps.items() if not gap <= _REBUILD_TOLERANCE]
-    return f"The rebuilt model misses the recorded prediction for {' and '.join(named)}" if named else None
+def _refuse_days_to_come(history: History, calendar: str | None) -> None:
+    """The checks on the data do this too, but what they passed is kept, and a clock can be put back."""
+    today = clock.latest_possible_day(calendar)
+    if len(later := history.days[history.days > today]):
+        raise DataError(
+            f"Today is {today:%Y-%m-%d}, and the data have rows dated {some(later.strftime('%Y-%m-%d'), 5)}. "
+            "Correct those dates, or this machine's clock."
+        )
 
 
-def _shares(study: Study[Any], tested: Tested, table: pd.DataFrame, rows: pd.Index) -> dict[str, float]:
-    """Each feature's share in a single forecast's distance from that of an average month."""
-    if len(rows) > 1:
-        return {}
-    task, candidate = task_of(study, tested.split), tested.validation.candidate
-    lesson, target = task.lesson(table, candidate)
-    walk = study.settings.split.walk(table, task.start)
-    (block,) = walk_forward.refits(lesson, walk, table.index.isin(rows), candidate, target)
-    typical = table[feature_columns(table)].iloc[block.learned].mean()
-    return shares(block.model.predict, table.loc[rows], typical).to_dict()
+def _due(history: History, tested: Tested[Any], issued: list[Forecast]) -> list[pd.Timestamp]:
+    """The decision days after the test whose months have no forecast."""
+    done = {forecast.month for forecast in issued}
+    return [
+        day for day in history.decision_days if month_after(day) > tested.months.last and month_after(day) not in done
+    ]
+
+
+def _matured(table: Table, tested: Tested[Any], before: pd.Timestamp) -> pd.DataFrame:
+    rows = table.rows
+    after_the_test = rows["decided"].dt.to_period("M") >= pd.Period(tested.months.last)
+    return rows[after_the_test & (rows["known"] < before)]
+
+
+def _forecasts(
+    model: TestedModel,
+    ready: dict[pd.Timestamp, list[Shortfall]],
+    issued: list[Forecast],
+    data_hash: str,
+    accept: str | None,
+) -> list[NewForecast]:
+    """A forecast for each of the `ready` days that has rows, with a note of all that its inputs lacked."""
+    study, walk, tested = model.study, model.walk, model.tested
+    wanted = walk.rows.index[walk.rows["decided"].isin(list(ready))]
+    if wanted.empty:
+        return []
+    predictions = predict_beside_rivals(study.task, walk, wanted, tested.validation.candidate)
+    new: list[NewForecast] = []
+    for day, rows in predictions.groupby("decided"):
+        was_held = any(shortfall.remedy for shortfall in ready[day])
+        new.append(
+            NewForecast(
+                month=month_after(day),
+                live=is_live(month_after(day), tested.opened_at, study.settings.calendar),
+                data_hash=data_hash,
+                predictions=rows,
+                contributions=model.contributions(day) if day == walk.rows["decided"].max() else {},
+                notes=[shortfall.cause for shortfall in ready[day]] + model.inherited_notes(day, [*issued, *new]),
+                accepted=accept if was_held else None,
+            )
+        )
+    return new
+
+
+def _not_yet_possible(history: History, table: Table, due: list[pd.Timestamp], issued: list[Forecast]) -> list[Hold]:
+    """The newest forecast, if there is no row to make it from."""
+    if due and due[-1] > table.rows["decided"].max():
+        return [Hold(month_after(due[-1]), f"A feature has no value on {due[-1]:%Y-%m-%d}. Bring its data up to date.")]
+    awaited = history.awaited()
+    if awaited and all(forecast.month != awaited[0] for forecast in issued):
+        return [Hold(awaited[0], f"{awaited[1]} Bring the file up to date.")]
+    return []

@@ -7,74 +7,69 @@ from typing import Any
 import pandas as pd
 
 from ebbwatch.errors import EbbwatchError
-from ebbwatch.evaluation.study import Study
-from ebbwatch.index.monitoring import staleness
-from ebbwatch.live.clock import today
-from ebbwatch.results import Results
+from ebbwatch.workspace.stored_study import StoredStudy
 
 
-def status(results: Results) -> dict[str, Any]:
-    test, split = results.test, results.split
-    predictions = results.log[-1].predictions if results.log else None
-    if predictions is None and (latest := test or results.validation):
+def status(stored: StoredStudy) -> dict[str, Any]:
+    test = stored.test
+    predictions = stored.log[-1].predictions if stored.log else None
+    if predictions is None and (latest := test or stored.validation):
         predictions = latest.predictions
     return {
-        "study": results.study.name,
-        "title": results.study.title,
-        "recipe": results.study.recipe.tag,
-        "stage": "forecasts" if results.log else "test_evaluation" if test else _last_stage(results),
+        "study": stored.study.name,
+        "title": stored.study.title,
+        "recipe": stored.recipe_tag,
+        "stage": "forecasts" if stored.log else "test_evaluation" if test else _last_stage(stored),
         "sealed": test is None,
-        "verdict": test.scores["verdict"] if test else None,
+        "verdict": test.scores.verdict if test else None,
         "test": test.summary() if test else None,
-        "split": split,
+        "split": asdict(stored.split) if stored.split else None,
         "last_training_month": None if predictions is None else f"{predictions['fitted_through'].max():%Y-%m}",
-        "latest_forecast": results.forecasts[-1] if results.forecasts else None,
-        "ledger": [asdict(entry) for entry in results.ledger],
-        "rivals": _rivals(results),
-        "warnings": _warnings(results),
+        "latest_forecast": stored.forecasts[-1] if stored.forecasts else None,
+        "ledger": [asdict(entry) for entry in stored.ledger],
+        "rivals": _rivals(stored),
+        "warnings": _warnings(stored),
     }
 
 
-def _last_stage(results: Results) -> str | None:
-    """The furthest stage that is stored for the study and the data as they are now."""
-    reached = None
+def _last_stage(stored: StoredStudy) -> str | None:
+    """The furthest stage of a run that is stored for the study and the data as they are now."""
+    graph, reached = stored.study.graph, None
     with suppress(EbbwatchError):
-        for stage in results.store.stages:
-            if stage != "latest_rows":
-                results.store.require(stage)
-                reached = stage
+        for stage in (*graph.table, graph.splits, graph.model, graph.validation):
+            stored.store.require(stage)
+            reached = stage.name
     return reached
 
 
-def _warnings(results: Results) -> list[str]:
+def _warnings(stored: StoredStudy) -> list[str]:
     """What the checks last found, and what has gone wrong since then without a run."""
-    warnings, study = list(results.warnings), results.study
-    if not results.test and (departure := results.gate.departure()):
-        warnings = [each for each in warnings if departure not in each] + [departure]
-    if results.checks and not _last_stage(results):
-        warnings.append("The data or the study have changed since they were last checked.")
-    if results.log and study.settings.kind == "index" and results.daily_bars is not None:
-        stale = staleness(results.daily_bars.index[-1], study.settings.calendar, today(study))
-        if stale and not any("data are stale" in each for each in warnings):
-            warnings.append(f"{stale}.")
-    return warnings
+    today = {}
+    if not stored.test and (edits := stored.gate.edits_since_test()):
+        today["recipe_as_tested"] = edits
+    if stored.checks and not _last_stage(stored):
+        today["checked"] = "The data, the study or ebbwatch itself has changed since the last run or refresh."
+    if stored.log and stored.history and (staleness := stored.history.staleness()):
+        today["data_fresh"] = f"{staleness}. Update the data file."
+    earlier = [finding.message for finding in stored.failed_checks if finding.name not in today]
+    return list(dict.fromkeys([*earlier, *today.values()]))
 
 
-def _rivals(results: Results) -> list[dict[str, Any]]:
+def _rivals(stored: StoredStudy) -> list[dict[str, Any]]:
     """The other studies that forecast the same thing, with both Brier scores over the live months in common."""
-    study, rivals = results.study, []
-    if not results.test or study.settings.kind != "index":
+    if not stored.test or stored.study.event is None:
         return []
-    for name in sorted({entry.study for entry in results.ledger if entry.use == "test"} - {study.name}):
+    rivals = []
+    for name in sorted({entry.study for entry in stored.ledger if entry.use == "test"} - {stored.study.name}):
         with suppress(EbbwatchError):
-            other = Results(Study.load(study.project, name))
-            if other.test and other.test.id != results.test.id and other.study.settings.label == study.settings.label:
-                errors = pd.concat([_squared_errors(results), _squared_errors(other)], axis=1).dropna()
+            other = StoredStudy.load(stored.project, name)
+            if other.test and other.test.id != stored.test.id and other.study.event == stored.study.event:
+                errors = pd.concat([_squared_errors(stored), _squared_errors(other)], axis=1).dropna()
                 own, theirs = errors.mean().tolist() if len(errors) else (None, None)
                 rivals.append({"study": name, "live_months": len(errors), "brier": own, "rival_brier": theirs})
     return rivals
 
 
-def _squared_errors(results: Results) -> pd.Series:
-    scored = [each for each in results.forecasts if each["live"] and each["outcome"] is not None]
+def _squared_errors(stored: StoredStudy) -> pd.Series:
+    scored = [each for each in stored.forecasts if each["live"] and each["outcome"] is not None]
     return pd.Series({each["month"]: (each["probability"] - each["outcome"]) ** 2 for each in scored}, dtype=float)

@@ -1,44 +1,56 @@
-"""Watching one index study: its concerns today, and the messages that they call for."""
+"""Watching a running study: what monitoring looks at, and the messages that its state calls for."""
 
 import pandas as pd
 
-from ebbwatch.index import monitoring
+from ebbwatch import clock
+from ebbwatch.evaluation.history import History, Watched
+from ebbwatch.evaluation.walk_forward import Walk
 from ebbwatch.live import webhook
-from ebbwatch.live.clock import today
+from ebbwatch.live.holds import Hold
+from ebbwatch.market.wholeness import LAST_LIVE_DAY
 from ebbwatch.records.log import Log
-from ebbwatch.results import Results
-from ebbwatch.scoring.wording import verdict_sentence
-from ebbwatch.splits import LAG_COLUMN, feature_columns
+from ebbwatch.workspace.stored_study import StoredStudy
 
 
-def concerns(results: Results, closes: pd.Series, table: pd.DataFrame) -> dict[str, str | None]:
-    """By check, what is wrong. Closes that the records have not seen are added to them."""
-    study, test = results.study, results.test
-    settings, day = study.settings, today(study)
-    features = table[[name for name in feature_columns(table) if not LAG_COLUMN.fullmatch(name)]]
-    first_seen = Log(study.project, test.id).first_seen(closes) if test else closes
-    walk = settings.split.walk(table, results.split["validation"]["start"])  # type: ignore[index]
-    *_, (learned, _) = walk.split()
-    return {
-        "data_fresh": monitoring.staleness(closes.index[-1], settings.calendar, day),
-        "calendar_lasts": monitoring.calendar_running_out(settings.calendar, day),
-        "history_unrevised": monitoring.revisions(first_seen, closes, settings.data.accept),
-        "features_in_range": monitoring.beyond_training(features.iloc[-1], features.iloc[learned]),
-        "no_drift": monitoring.drift(features),
-        "live_record_holds": monitoring.falling_behind(results.scored(live=True)),
-    }
+def watched(stored: StoredStudy) -> Watched:
+    graph, test = stored.study.graph, stored.test
+    table, split = (
+        stored.store.read(graph.latest_rows).table,
+        test.split if test else stored.store.read(graph.splits).outline,
+    )
+    walk = Walk(table, stored.study.task.split, split.validation.start)
+    learned = table.learning.iloc[walk.learned(max(walk.blocks))] if walk.blocks else table.learning
+    first_seen = Log(stored.records, test.id).closes_first_seen() if test else None
+    return Watched(table.rows, learned, stored.scored(live=True), first_seen)
 
 
-def announce(results: Results, last_bar: pd.Timestamp, staleness: str | None) -> None:
+def note_closes(stored: StoredStudy, history: History) -> None:
+    """Keep the closes that the records have not seen, to know them if they are revised."""
+    if stored.test and history.closes is not None:
+        Log(stored.records, stored.test.id).note_closes(history.closes)
+
+
+def announce_state(stored: StoredStudy, history: History) -> None:
     """Queue a message for stale data, and for an alert in the latest forecast."""
-    study, test = results.study, results.test
-    if staleness:
-        webhook.announce(study.project, study.name, "stale_data", str(last_bar), f"{study.title}. {staleness}.")
-    if test and results.forecasts and (latest := results.forecasts[-1])["alert"]:
-        text = (
-            f"{study.title}: {'alert' if latest['live'] else 'backfilled alert'} for {latest['month']}, with a "
-            f"probability of {latest['probability']:.0%} against a base rate of {latest['base_rate']:.0%}. "
-            f"{verdict_sentence(test.scores)} {test.reuse_note}"
+    study, test = stored.study, stored.test
+    if staleness := history.staleness():
+        webhook.announce(
+            stored.records, study.name, "stale_data", str(history.days[-1]), f"{study.title}. {staleness}."
         )
-        occasion = [test.id, latest["month"]]
-        webhook.announce(study.project, study.name, "alert", occasion, text.strip(), **latest)
+    if test and stored.log and (alarm := stored.summaries[-1].alarm()):
+        latest = stored.log[-1]
+        text = (
+            f"{study.title}: {'alert' if latest.live else 'backfilled alert'} for {latest.month}, with {alarm}. "
+            f"{test.scores.sentences()[0]} {test.reuse_note}"
+        )
+        occasion = [test.id, latest.month]
+        webhook.announce(stored.records, study.name, "alert", occasion, text.strip(), **stored.forecasts[-1])
+
+
+def announce_hold(stored: StoredStudy, hold: Hold) -> None:
+    """Queue a message for a hold that needs a person, or that has lasted until the forecast's last live day."""
+    study = stored.study
+    last_live_day = pd.Period(hold.month).start_time.replace(day=LAST_LIVE_DAY)
+    if hold.needs_a_person or clock.today(study.settings.calendar) >= last_live_day:
+        text = f"{study.title}: the forecast for {hold.month} is held. {hold.reason}"
+        webhook.announce(stored.records, study.name, "held", [hold.month, hold.needs_a_person], text, month=hold.month)

@@ -7,33 +7,33 @@ import sqlalchemy as sa
 
 from ebbwatch.files import digest
 from ebbwatch.records import schema
-from ebbwatch.records.database import add, reading, rows, writing
-from ebbwatch.workspace.project import Project
+from ebbwatch.records.connections import add, rows
+from ebbwatch.records.database import Records
 
 URL_VARIABLE = "EBBWATCH_WEBHOOK_URL"
 _TIMEOUT_SECONDS = 10
 _KEPT = "The message is kept, and will be sent again."
 
 
-def announce(project: Project, study: str, event: str, occasion: object, text: str, **details: object) -> None:
+def announce(records: Records, study: str, event: str, occasion: object, text: str, **details: object) -> None:
     """Queue a message, unless no webhook is set or this `event` was announced on this `occasion`."""
     if not os.environ.get(URL_VARIABLE):
         return
     key = digest([study, event, occasion])[:16]
-    with writing(project) as records:
-        if not rows(records, schema.messages, key=key):
+    with records.transaction() as connection:
+        if not rows(connection, schema.messages, key=key):
             body = {"id": key, "study": study, "event": event, "text": text, **details}
-            add(records, schema.messages, key=key, body=body)
+            add(connection, schema.messages, key=key, body=body)
 
 
-def deliver(project: Project) -> str | None:
+def deliver(records: Records) -> str | None:
     """Send what is queued, oldest first. If any of it has to wait for the next call, say why."""
     if not (url := os.environ.get(URL_VARIABLE)):
         return None
     waiting = schema.messages.select().where(schema.messages.c.id.not_in(sa.select(schema.deliveries.c.message)))
-    with project.lock("webhook"):
-        with reading(project) as records:
-            messages = records.execute(waiting.order_by(schema.messages.c.id)).all()
+    with records.lock("webhook"):
+        with records.connection() as connection:
+            messages = connection.execute(waiting.order_by(schema.messages.c.id)).all()
         refusal = None
         for message in messages:
             try:
@@ -45,8 +45,8 @@ def deliver(project: Project) -> str | None:
                 # The URL is a secret, and the exception's text contains it.
                 return f"The webhook could not be reached ({type(error).__name__}). {_KEPT}"
             if 200 <= status < 300:
-                with writing(project) as records:
-                    add(records, schema.deliveries, message=message.id)
+                with records.transaction() as connection:
+                    add(connection, schema.deliveries, message=message.id)
             else:
                 refusal = f"The webhook answered with status {status}. {_KEPT}"
     return refusal

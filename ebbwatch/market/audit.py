@@ -1,13 +1,52 @@
 """The look-ahead audit: a feature at month t must be the same when the data are cut at t."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from ebbwatch.errors import StudyError
+from ebbwatch.errors import DataError, StudyError
 from ebbwatch.market.features import Feature
+from ebbwatch.market.indicators import month_ends as last_bars
 
 TOLERANCE = 1e-9
+REPEATABLE = "Seed its random numbers, and keep the clock and any state out of it."
+PAST_ONLY = "Use only past bars: no negative shift, centred window, backfill or statistic of the whole sample."
+
+
+@dataclass(frozen=True)
+class Audit:
+    """Whether a feature passed, and in a sentence or two what was found. It is true if it passed."""
+
+    passed: bool
+    message: str
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+
+def audit(feature: Callable[[pd.DataFrame], Any], bars: pd.DataFrame) -> Audit:
+    """Audit a function of daily bars as a study would: each month, it must give the same on the bars cut there.
+
+    `bars` is a frame indexed by date, as `read_bars` gives it.
+    """
+    if not isinstance(bars.index, pd.DatetimeIndex) or bars.empty or not bars.index.is_monotonic_increasing:
+        raise DataError("The bars must be indexed by date, oldest first. `ebbwatch.read_bars` gives them so.")
+    bars = bars.tz_localize(None)
+    audited = Feature(getattr(feature, "__name__", "feature"), feature)
+    month_ends = bars.index[last_bars(bars.index)]
+    found = audit_features([audited], bars, month_ends).iloc[0]
+    if found["unrepeatable"]:
+        return Audit(False, f"{audited.name} is not repeatable, {found['first']}. {REPEATABLE}")
+    if found["looks_ahead"]:
+        months = f"{found['looks_ahead']} of {len(month_ends)} months"
+        return Audit(False, f"{audited.name} looks ahead in {months}, {found['first']}. {PAST_ONLY}")
+    if not audited.by_month(bars).count().any():
+        return Audit(False, f"{audited.name} has no value in any month, so there is nothing to audit.")
+    return Audit(True, f"{audited.name} is the same when the bars are cut at each of {len(month_ends)} month ends.")
 
 
 def values_when_cut(feature: Feature, bars: pd.DataFrame, month_ends: pd.DatetimeIndex) -> pd.DataFrame:
@@ -28,7 +67,7 @@ def values_when_cut(feature: Feature, bars: pd.DataFrame, month_ends: pd.Datetim
     return pd.DataFrame(rows, index=month_ends.to_period("M"), dtype=float)
 
 
-def audit(features: list[Feature], bars: pd.DataFrame, month_ends: pd.DatetimeIndex) -> pd.DataFrame:
+def audit_features(features: list[Feature], bars: pd.DataFrame, month_ends: pd.DatetimeIndex) -> pd.DataFrame:
     """For each feature, the months in which it is `unrepeatable` or `looks_ahead`, with the first one's values."""
     rows = {}
     for feature in features:

@@ -1,21 +1,22 @@
 """From daily bars to one value a month for each feature."""
 
 import traceback
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ebbwatch.errors import StudyError
-from ebbwatch.evaluation.study import Study
-from ebbwatch.index.settings import IndexStudy
+from ebbwatch.errors import StaleInput, StudyError
 from ebbwatch.market import own_features
 from ebbwatch.market.indicators import indicator
 from ebbwatch.reading.source import BAR_COLUMNS
+from ebbwatch.stages import External
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,9 @@ class Feature:
             columns, values = [self.name], values[:, None]
         else:
             columns = [f"{self.name}.{column}" if ":" in self.name else column for column in result]
+            if len(set(columns)) < len(columns):
+                twice = Counter(columns).most_common(1)[0][0]
+                raise StudyError(f"The feature {self.name} gives two columns named {twice}. Rename one.")
         days = (index.tz_localize(None) if index.tz else index).to_numpy()
         order = slice(None) if index.is_monotonic_increasing else np.argsort(days, kind="stable")
         return columns, days[order], values[order]
@@ -63,7 +67,7 @@ class Feature:
         try:
             # A shallow copy is enough: pandas copies on write.
             result = self.compute(bars.copy(deep=False))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             frames = traceback.extract_tb(error.__traceback__)
             place = f"{frames[1].filename}, line {frames[1].lineno}" if len(frames) > 1 else "its call"
             raise StudyError(
@@ -75,21 +79,40 @@ class Feature:
         return result
 
 
-@contextmanager
-def features_of(study: Study[IndexStudy]) -> Iterator[list[Feature]]:
-    """The study's features: built in, the user's own, and other series taken as they are."""
-    settings = study.settings
-    with own_features.imported(settings.own_features, study.project.studies) as functions:
-        functions |= {name: itemgetter(name) for name in settings.series}
-        functions |= {name: indicator(name).compute for name in settings.built_in_features}
-        yield [Feature(name, functions[name]) for name in settings.all_features]
+class FeatureSet(External):
+    """A study's features by name: built in, other `series` taken as they are, and the user's own.
 
+    Those are in `folder`, and `code` is their source.
+    """
 
-def columns_used(study: Study[IndexStudy], present: pd.Index) -> frozenset[str]:
-    """The bar columns whose faults would reach a result."""
-    needed = [indicator(name).needs for name in study.settings.built_in_features]
-    named = own_features.words_in(study.code) & set(BAR_COLUMNS) & set(present)
-    return frozenset({"close"}.union(named, *needed))
+    def __init__(self, names: Sequence[str], series: Collection[str], code: dict[str, str], folder: Path) -> None:
+        self.names, self.series, self.code, self.folder = names, series, code, folder
+        self.own = [name for name in names if ":" in name]
+        self.built_in = [name for name in names if name not in (*series, *self.own)]
+
+    @property
+    def identity(self) -> object:
+        return [self.names, sorted(self.series), self.code]
+
+    @contextmanager
+    def imported(self) -> Iterator[list[Feature]]:
+        with own_features.imported(self.own, self.folder) as functions:
+            functions |= {name: itemgetter(name) for name in self.series}
+            functions |= {name: indicator(name).compute for name in self.built_in}
+            yield [Feature(name, functions[name]) for name in self.names]
+        if own_features.source_of(self.own, self.folder) != self.code:
+            raise StaleInput("The features' code was edited while it ran. Run again.")
+
+    def columns_used(self, present: Collection[str]) -> frozenset[str]:
+        """The bar columns whose faults would reach a result."""
+        needed = [indicator(name).needs for name in self.built_in]
+        named = own_features.words_in(self.code) & set(BAR_COLUMNS) & set(present)
+        return frozenset({"close"}.union(named, *needed))
+
+    def series_used(self) -> list[str]:
+        """The other series that are listed as features, or that the user's code names."""
+        named = own_features.words_in(self.code)
+        return [name for name in self.series if name in self.names or name in named]
 
 
 def make_features(features: list[Feature], bars: pd.DataFrame, month_ends: pd.DatetimeIndex) -> pd.DataFrame:

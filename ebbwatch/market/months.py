@@ -5,7 +5,8 @@ import pandas as pd
 from ebbwatch.calendars import last_session
 from ebbwatch.errors import DataError
 
-_LATEST_START = 10
+# A first month whose bars begin after this day is left out.
+LATEST_START = 10
 
 
 def last_complete_month(reaches: pd.Timestamp, calendar: str | None) -> pd.Period:
@@ -16,7 +17,7 @@ def last_complete_month(reaches: pd.Timestamp, calendar: str | None) -> pd.Perio
 
 def complete_months(days: pd.DatetimeIndex, reaches: pd.Timestamp, calendar: str | None) -> pd.PeriodIndex:
     """The months that bars on `days` should give. `reaches` is later than those if the file goes on."""
-    first = days[0].to_period("M") + int(days[0].day > _LATEST_START)
+    first = days[0].to_period("M") + int(days[0].day > LATEST_START)
     months = pd.period_range(first, last_complete_month(reaches, calendar), freq="M")
     if months.empty:
         raise DataError(
@@ -41,7 +42,10 @@ def within(bars: pd.DataFrame, monthly: pd.DataFrame) -> pd.DataFrame:
     return bars.loc[monthly.index[0].replace(day=1) : monthly.index[-1]]
 
 
-def monthly_returns(monthly: pd.DataFrame) -> pd.DataFrame:
-    """The `month` and `return` by which the ledger recognises a series."""
-    returns = monthly["close"].pct_change().iloc[1:]
-    return pd.DataFrame({"month": returns.index.strftime("%Y-%m"), "return": returns.to_numpy()})
+def monthly_returns(closes: pd.Series) -> dict[str, float]:
+    """The returns by month, by which the ledger recognises a series."""
+    return by_month(closes.pct_change().iloc[1:])
+
+
+def by_month(values: pd.Series) -> dict[str, float]:
+    return dict(zip(values.index.strftime("%Y-%m"), values.tolist(), strict=True))

@@ -6,9 +6,8 @@ from functools import partial
 import pandas as pd
 
 from ebbwatch.calendars import covers, sessions
-from ebbwatch.reading import faults as bar_faults
 from ebbwatch.reading.bars import BarFile
-from ebbwatch.reading.faults import ACCEPT, Rule, one_a_day, say
+from ebbwatch.reading.faults import ACCEPT, RULES, Rule, one_a_day, say
 from ebbwatch.reading.source import BAR_COLUMNS, DataSettings
 
 _LAST_SESSIONS = 3
@@ -30,10 +29,9 @@ class Inspection:
         return rows[days.between(self.start or pd.Timestamp.min, self.end or pd.Timestamp.max).to_numpy()]
 
 
-def rules(calendar: str | None = None) -> tuple[Rule, ...]:
-    """Return every rule for bars: their own, and those that compare them with the calendar."""
+def calendar_rules(calendar: str | None) -> tuple[Rule, ...]:
+    """Return the rules that compare bars with the calendar."""
     return (
-        *bar_faults.RULES,
         Rule(
             "months_have_sessions",
             f"Each month has half its sessions, and one of its last {_LAST_SESSIONS}.",
@@ -59,7 +57,7 @@ def faults(inspection: Inspection, rule: Rule, columns: frozenset[str]) -> pd.Se
 
 def blocking_faults(inspection: Inspection, columns: frozenset[str]) -> pd.Series:
     """Return the faults that stop a study which uses these columns."""
-    errors = [rule for rule in rules(inspection.settings.calendar) if rule.severity == "error"]
+    errors = [rule for rule in (*RULES, *calendar_rules(inspection.settings.calendar)) if rule.severity == "error"]
     return one_a_day([faults(inspection, rule, columns) for rule in errors])
 
 

@@ -12,17 +12,21 @@ from scipy.special import expit, softmax
 
 from ebbwatch.models import trees
 from ebbwatch.models.fold import Learned
-from ebbwatch.models.kinds import GradientBoosting, ModelSettings, Target
+from ebbwatch.models.kinds import GradientBoosting, ModelSettings, Target, stored_model
 from ebbwatch.models.networks.layers import Layers
 from ebbwatch.models.scaling import Layout
 
-# Rows predicted at a time, which bounds the memory that a large ensemble needs.
-_BLOCK = 1024
+# Rows are predicted in blocks, with this many rows and activations at most, which bounds the memory.
+_BLOCK, _ACTIVATIONS = 1024, 50_000_000
+_LAYOUT = TypeAdapter(Layout)
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """One fold's model, with the scaler that was fitted on the same rows."""
+    """One fold's model, with the scaler that was fitted on the same rows and the mean of their labels.
+
+    The records keep these as bytes, so a change to `to_bytes` or to the names of the weights needs a migration.
+    """
 
     settings: ModelSettings
     target: Target
@@ -30,6 +34,7 @@ class Fitted:
     shift: np.ndarray
     scale: np.ndarray
     classes: np.ndarray
+    mean_label: float
     learned: Learned
 
     def members(self, rows: pd.DataFrame) -> np.ndarray:
@@ -48,7 +53,12 @@ class Fitted:
     @property
     def centre(self) -> pd.Series:
         """The mean that the scaler subtracts from each plain feature."""
-        return pd.Series(self.shift[: len(self.layout.plain)], index=list(self.layout.plain))
+        return self.average_row[list(self.layout.plain)]
+
+    @property
+    def average_row(self) -> pd.Series:
+        """The training rows' mean in each column that the model reads."""
+        return pd.Series(self.shift, index=self.layout.columns)
 
     @property
     def curves(self) -> pd.DataFrame:
@@ -66,6 +76,7 @@ class Fitted:
             "settings": self.settings.model_dump(mode="json"),
             "target": self.target,
             "layout": asdict(self.layout),
+            "mean_label": self.mean_label,
             "notes": self.notes,
         }
         arrays = {"shift": self.shift, "scale": self.scale, "classes": self.classes, "curves": self.learned.curves}
@@ -79,14 +90,16 @@ class Fitted:
         arrays = dict(np.load(io.BytesIO(data), allow_pickle=False))
         header = json.loads(arrays.pop("header").item())
         shift, scale, classes, curves = map(arrays.pop, ("shift", "scale", "classes", "curves"))
-        settings: ModelSettings = TypeAdapter(ModelSettings).validate_python(header["settings"])
-        layout = TypeAdapter(Layout).validate_python(header["layout"])
+        settings, layout = stored_model(header["settings"]), _LAYOUT.validate_python(header["layout"])
         learned = Learned(arrays, curves, header["notes"])
-        return cls(settings, header["target"], layout, shift, scale, classes, learned)
+        return cls(settings, header["target"], layout, shift, scale, classes, header["mean_label"], learned)
 
     def _outputs(self, rows: pd.DataFrame) -> np.ndarray:
         x = (np.ascontiguousarray(rows[self.layout.columns], float) - self.shift) / self.scale
-        blocks, weights = np.split(x, range(_BLOCK, len(x), _BLOCK)), self.learned.weights
+        weights = self.learned.weights
+        units = sum(array.size for name, array in weights.items() if name.endswith("_bias"))
+        size = int(np.clip(_ACTIVATIONS // max(units, 1), 1, _BLOCK))
+        blocks = np.split(x, range(size, len(x), size))
         if isinstance(self.settings, GradientBoosting):
             return np.hstack([trees.evaluate(weights, block) for block in blocks])[None]
         return np.dstack(list(map(Layers(self.settings, weights, len(self.layout.channels)), blocks)))

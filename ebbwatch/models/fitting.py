@@ -27,12 +27,19 @@ def cache_compilations(folder: Path) -> None:
 
 
 def fit(
-    settings: ModelSettings, table: pd.DataFrame, folds: Sequence[np.ndarray], target: Target = "event"
+    settings: ModelSettings,
+    table: pd.DataFrame,
+    folds: Sequence[np.ndarray],
+    target: Target = "event",
+    listed_days: int = 0,
 ) -> Iterator[Fitted]:
-    """One model for each fold of row positions, in order. Each depends on its rows and the settings alone."""
+    """One model for each fold of row positions, in order. Each depends on its rows and the settings alone.
+
+    `listed_days` is how many days of the daily window the study lists as features for every model.
+    """
     if target not in settings.targets:
         raise StudyError(f"A model of kind {settings.kind!r} learns {' or '.join(settings.targets)}, not {target}.")
-    layout = Layout.of(feature_columns(table), settings.window)
+    layout = Layout.of(feature_columns(table), settings.window, listed_days)
     x, y = np.ascontiguousarray(table[layout.columns], float), table["y"].to_numpy(float, na_value=np.nan)
     decided, known = table["decided"].to_numpy(), table["known"].to_numpy()
     classes = [_classes(y[rows], decided[rows], target) for rows in folds]
@@ -49,8 +56,8 @@ def fit(
         tqdm(desc=settings.kind, total=total, bar_format=style, delay=2, leave=False, mininterval=0.5) as bar,
         closing(_learn_each(settings, standardised(), len(folds), bar.update)) as models,
     ):
-        for learned, (shift, scale), seen in zip(models, scalers, classes, strict=True):
-            yield Fitted(settings, target, layout, shift, scale, seen, learned)
+        for learned, rows, (shift, scale), seen in zip(models, folds, scalers, classes, strict=True):
+            yield Fitted(settings, target, layout, shift, scale, seen, float(y[rows].mean()), learned)
 
 
 def _learn_each(

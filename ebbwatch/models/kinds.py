@@ -5,9 +5,9 @@ from itertools import product
 from math import ceil, prod
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, TypeAdapter, model_validator
 
-from ebbwatch.settings import Settings
+from ebbwatch.settings import STORED, Settings
 
 Target = Literal["event", "classes", "value"]
 Activation = Literal["sigmoid", "tanh", "relu", "linear"]
@@ -215,6 +215,12 @@ ModelSettings = Annotated[
     Mlp | Logistic | Ols | Perceptron | GradientBoosting | Network | OlsNetwork | LogitNetwork | Cnn | Recurrent,
     Field(discriminator="kind"),
 ]
+_MODEL: TypeAdapter[ModelSettings] = TypeAdapter(ModelSettings)
+
+
+def stored_model(table: dict[str, Any]) -> ModelSettings:
+    """A model's settings from their JSON, which an earlier release may have stored."""
+    return _MODEL.validate_python(table, context=STORED)
 
 
 def expand_grid(name: str, table: dict[str, Any]) -> dict[str, dict[str, Any]]:

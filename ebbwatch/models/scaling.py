@@ -18,9 +18,10 @@ class Layout:
     window: int = 0
 
     @classmethod
-    def of(cls, features: list[str], window: int | None) -> Self:
+    def of(cls, features: list[str], window: int | None, listed_days: int = 0) -> Self:
+        """Of the daily columns, the latest `listed_days` are plain features, unless the window takes them in."""
         lags = {name: LAG_COLUMN.fullmatch(name) for name in features}
-        plain = tuple(name for name, lag in lags.items() if not lag)
+        plain = tuple(name for name, lag in lags.items() if not lag or (window or 0) <= int(lag[2]) < listed_days)
         channels = tuple(dict.fromkeys(lag[1] for lag in lags.values() if lag)) if window else ()
         layout = cls(plain, channels, window or 0)
         if window and not (channels and set(layout.columns) <= set(features)):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ebbwatch.calendars import time_zone
@@ -25,13 +26,15 @@ class BarFile:
 
     `frame` has floats by day, oldest first. Faults stay in it for the checks to name: two different bars of
     one day, a bar without a close. `columns` maps our names to the file's headers. `set_aside` has the rows
-    left out of `frame`, with a `reason`.
+    left out of `frame`, with a `reason`. `filed` gives the positions in `frame` in the order of the file's rows,
+    read backwards if those run from the newest.
     """
 
     frame: pd.DataFrame
     columns: dict[str, str]
     set_aside: pd.DataFrame
     warnings: list[str]
+    filed: np.ndarray
 
 
 def read_bar_file(path: Path, settings: DataSettings) -> BarFile:
@@ -47,8 +50,9 @@ def read_bar_file(path: Path, settings: DataSettings) -> BarFile:
         frame = pd.DataFrame({name: parse_numbers(cells[name], decimal, strict=False) for name in cells})
         wrong = {name: unreadable(cells[name], frame[name]) for name in cells}
         warnings += [f"Not a number: {first_place(each)}." for each in wrong.values() if len(each)]
-        warnings += _doubts_about_layout(table, columns, days)
+        warnings += _doubts_about_layout(table, columns)
         frame["reason"] = _reasons_to_set_aside(frame, days, wrong["close"].index, settings)
+        frame["place"] = _places_in_file(days)
         frame = frame.set_axis(pd.Index(days, name="date")).sort_index(kind="stable")
         _require_daily(frame[frame["reason"] == ""], columns)
 
@@ -61,9 +65,10 @@ def read_bar_file(path: Path, settings: DataSettings) -> BarFile:
     aside = frame[frame["reason"] != ""]
     warnings += [f"Set aside {some(rows.index.astype(str), 5)}: {why}." for why, rows in aside.groupby("reason")]
     kept = frame[frame.pop("reason") == ""]
+    filed = np.argsort(kept.pop("place").to_numpy())
     absent = [name for name in cells if name != "close" and not kept[name].any()]
     columns = {name: header for name, header in columns.items() if name not in absent}
-    return BarFile(kept.drop(columns=absent), columns, aside, warnings)
+    return BarFile(kept.drop(columns=absent), columns, aside.drop(columns="place"), warnings, filed)
 
 
 def describe(bars: BarFile) -> dict[str, Any]:
@@ -71,6 +76,8 @@ def describe(bars: BarFile) -> dict[str, Any]:
     aside = bars.set_aside[~bars.set_aside.index.isin(bars.frame.index)]
     closes = pd.concat([bars.frame["close"], aside["close"]]).dropna().sort_index(kind="stable")
     faults = [(rule, rule.faults(bars.frame, bars.frame.columns)) for rule in RULES]
+    in_order = bars.frame.index[bars.filed].is_monotonic_increasing
+    order = [] if in_order else ["The rows are not in order of date, and were sorted."]
     return {
         "rows": len(closes),
         "first": str(closes.index[0].date()),
@@ -79,7 +86,7 @@ def describe(bars: BarFile) -> dict[str, Any]:
         "last_close": float(closes.iloc[-1]),
         "columns": bars.columns,
         "set_aside": [{"date": str(day.date()), "reason": why} for day, why in bars.set_aside["reason"].items()],
-        "warnings": bars.warnings + [rule.summary(found) for rule, found in faults if len(found)],
+        "warnings": bars.warnings + order + [rule.summary(found) for rule, found in faults if len(found)],
     }
 
 
@@ -121,10 +128,14 @@ def _is_turnover_rate(table: pd.DataFrame, header: str | None) -> bool:
     return bool(parse_numbers(table[header].tail(250), ".", strict=False).max() < 100)
 
 
-def _doubts_about_layout(table: pd.DataFrame, columns: dict[str, str], days: pd.Series) -> list[str]:
+def _places_in_file(days: pd.Series) -> np.ndarray:
+    steps = days.diff().dt.days
+    newest_first = (steps < 0).sum() > (steps > 0).sum()
+    return np.arange(len(days))[:: -1 if newest_first else 1]
+
+
+def _doubts_about_layout(table: pd.DataFrame, columns: dict[str, str]) -> list[str]:
     doubts = []
-    if not (days.is_monotonic_increasing or days.is_monotonic_decreasing):
-        doubts.append("The rows are not in order of date, and were sorted.")
     if table.attrs.get("ends_in") == columns["close"]:
         doubts.append("No line break follows the file's last close: check that it has all its digits.")
     adjusted = [header for header in table if plain(header) == "adjclose" and header != columns["close"]]

@@ -16,6 +16,8 @@ _SPIKE = np.log(1.2)
 _INTRADAY_SPIKE = np.log(1.6)  # opens, highs and lows do swing that far back in a panic
 _LEAP = np.log(3)
 _STALE_BARS = 10
+# A close may lie outside its low and high by this factor, since vendors round them differently.
+ROUNDING = 1 + 1e-4
 
 
 @dataclass(frozen=True)
@@ -51,11 +53,6 @@ def say(values: pd.Series, where: pd.Series | np.ndarray, template: str) -> pd.S
     return values[np.asarray(where)].map(template.format).astype("str")
 
 
-def _out_of_order(bars: pd.DataFrame, column: str) -> pd.Series:
-    days = bars.index.to_series()
-    return say(days.shift(), days < days.shift(), "after {:%Y-%m-%d}")
-
-
 def _repeated_days(bars: pd.DataFrame, column: str) -> pd.Series:
     return say(bars[column], bars.index.duplicated(), "a duplicate date, with close {:g}")
 
@@ -80,7 +77,7 @@ def _outside_range(bars: pd.DataFrame, column: str) -> pd.Series:
 
 def _shifted_headers(bars: pd.DataFrame, column: str) -> pd.Series:
     """An adjusted close leaves the day's range too, but only misplaced headers also turn it upside down."""
-    high, low = _range(bars)
+    high, low = day_range(bars)
     scrambled = _is_outside(bars) & (high < low)
     usual = scrambled.rolling(21, center=True, min_periods=5).mean() > 0.5
     return say(bars[column], scrambled & usual, "high below low, and close {:g} outside them")
@@ -158,16 +155,16 @@ def _level_shift(values: pd.Series) -> tuple[pd.Series, pd.Series]:
     return _moves(values), after - before
 
 
-def _range(bars: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+def day_range(bars: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """Each day's high and low, where they are prices at all."""
     prices = bars.reindex(columns=["high", "low"])
     prices = prices.where(prices > 0)
     return prices["high"], prices["low"]
 
 
 def _is_outside(bars: pd.DataFrame) -> pd.Series:
-    high, low = _range(bars)
-    rounding = 1 + 1e-4
-    return (bars["close"] > np.maximum(high, low) * rounding) | (bars["close"] * rounding < np.minimum(high, low))
+    high, low = day_range(bars)
+    return (bars["close"] > np.maximum(high, low) * ROUNDING) | (bars["close"] * ROUNDING < np.minimum(high, low))
 
 
 def _logarithm(values: pd.Series) -> pd.Series:
@@ -189,7 +186,6 @@ def _run_so_far(values: pd.Series) -> pd.Series:
 
 
 RULES = (
-    Rule("days_in_order", "The bars run from oldest to newest.", "Sort them by date.", "error", _out_of_order),
     Rule(
         "days_unique",
         "Each day has one bar.",

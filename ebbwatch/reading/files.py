@@ -48,7 +48,8 @@ def choose_key(keys: Sequence[str], key: str | None, what: str) -> str:
     raise DataError(f"{cause}. Set key (--key on the command line) to one of: {some(keys)}.")
 
 
-def some(names: Sequence[object], most: int = 12) -> str:
-    """List the first few names, and count the rest."""
-    more = f" and {len(names) - most} more" if len(names) > most else ""
+def some(names: Sequence[object], most: int = 12, *, unlisted: int = 0) -> str:
+    """List the first few names, and count the rest with those that are `unlisted`."""
+    rest = max(len(names) - most, 0) + unlisted
+    more = f" and {rest} more" if rest else ""
     return ", ".join(map(str, names[:most])) + more

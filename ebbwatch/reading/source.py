@@ -1,11 +1,10 @@
 """The settings that say where data are and how to read them."""
 
-from datetime import date
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
-from ebbwatch.settings import Settings, unknown
+from ebbwatch.settings import Day, Settings, unknown
 
 DecimalMark = Literal[".", ","]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -36,7 +35,7 @@ class DataSettings(FileSettings):
     calendar: str | None = None
     url: str | None = Field(default=None, repr=False)
     provider: Literal["akshare", "yfinance"] | None = None
-    accept: dict[date, Text] = Field(default_factory=dict)
+    accept: dict[Day, Text] = Field(default_factory=dict)
 
     @field_validator("columns")
     @classmethod

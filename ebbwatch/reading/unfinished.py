@@ -10,12 +10,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from ebbwatch.calendars import closing_time, fitting_calendar
+from ebbwatch.calendars import FIRST_CLOSE, FIRST_OPEN, LAST_CLOSE, closing_time, fitting_calendar
 from ebbwatch.reading.excel import saved_at
 from ebbwatch.reading.source import ACTIVITY
 
-# Counted from midnight UTC on a session's day: the first exchange opens, the first closes, the last closes.
-_FIRST_OPEN, _FIRST_CLOSE, _LAST_CLOSE = (pd.Timedelta(hours=hours) for hours in (-3, 3.75, 22))
 _THIN = 0.6
 
 
@@ -29,13 +27,13 @@ class Doubt:
 
 def doubt_last_bar(path: Path, bars: pd.DataFrame, calendar: str | None) -> Doubt | None:
     """Weigh the evidence on the last of the bars, which were read from `path`."""
-    day, thin = bars.index[-1], _thin_trading(bars)
+    day, thin = bars.index[-1], thin_trading(bars)
     midnight = day.tz_localize("UTC")
     modified = pd.Timestamp(path.stat().st_mtime, unit="s", tz="UTC")
     witnesses = [
         time
         for time in (saved_at(path), modified, pd.Timestamp.now("UTC"))
-        if time and (_FIRST_OPEN <= time - midnight < _LAST_CLOSE if time.tz else time.normalize() == day)
+        if time and (FIRST_OPEN <= time - midnight < LAST_CLOSE if time.tz else time.normalize() == day)
     ]
     if witnesses and (calendar := calendar or fitting_calendar(bars.index)):
         close = closing_time(day, calendar)
@@ -44,7 +42,7 @@ def doubt_last_bar(path: Path, bars: pd.DataFrame, calendar: str | None) -> Doub
             if local.tz_localize(None) < close.tz_localize(None):
                 return Doubt(f"saved at {local:%H:%M}, before the session closed at {close:%H:%M}", True)
         return None
-    if any(time.tz and time - midnight < _FIRST_CLOSE for time in witnesses):
+    if any(time.tz and time - midnight < FIRST_CLOSE for time in witnesses):
         return Doubt("saved before the session closed on any exchange", True)
     if witnesses and thin:
         return Doubt(f"saved before the session closed: on the same day, with {thin}", True)
@@ -53,7 +51,8 @@ def doubt_last_bar(path: Path, bars: pd.DataFrame, calendar: str | None) -> Doub
     return Doubt(f"it has {thin}", False) if thin else None
 
 
-def _thin_trading(bars: pd.DataFrame) -> str | None:
+def thin_trading(bars: pd.DataFrame) -> str | None:
+    """How little the last bar traded, if that is suspiciously little."""
     for column in bars.columns.intersection(ACTIVITY):
         usual = bars[column].iloc[-21:-1].median()
         if usual > 0 and (share := bars[column].iloc[-1] / usual) < _THIN:

@@ -8,9 +8,9 @@ from typing import Any, Literal, Self
 import pandas as pd
 import sqlalchemy as sa
 
-from ebbwatch.evaluation.study import Study, parse_recipe
-from ebbwatch.records import schema, series
-from ebbwatch.records.database import add, rows
+from ebbwatch.evaluation.study_file import StudyFile
+from ebbwatch.records import fingerprints, schema
+from ebbwatch.records.connections import add, rows
 
 Use = Literal["development", "test", "live", "sealed"]
 _USES = {
@@ -42,7 +42,7 @@ class Months:
 
 
 @dataclass(frozen=True)
-class Entry:
+class LedgerEntry:
     """Who used which months, for what and when."""
 
     months: Months
@@ -63,51 +63,57 @@ class Ledger:
     Without `returns`, the series is the one that the study last used.
     """
 
-    def __init__(self, records: sa.Connection, study: Study[Any], returns: pd.Series | None) -> None:
+    def __init__(self, records: sa.Connection, study: StudyFile[Any, Any], returns: pd.Series | None) -> None:
         self.records, self.study, self.returns = records, study, returns
+        self.outcome = study.recipe.settings.outcomes[0]
         if returns is None:
             self.series = [row.series for row in rows(records, schema.ledger, study=study.name)[-1:]]
         else:
-            self.series = series.same(records, returns)
+            self.series = fingerprints.same(records, returns)
 
-    def recipes(self, table: sa.Table) -> list[int]:
-        """The recipes in `table`, for this series, that are this study's own."""
+    def own_recipes(self, table: sa.Table, *, exactly: bool = False) -> list[int]:
+        """The recipes in `table`, for this series, that are this study's own. `exactly` leaves no module out."""
         used = sa.select(table.c.recipe).where(table.c.series.in_(self.series))
         stored = self.records.execute(schema.recipes.select().where(schema.recipes.c.id.in_(used)))
-        essence = self.study.recipe.essence
-        return [row.id for row in stored if parse_recipe(row.settings, row.code).essence == essence]
+        changes = self.study.recipe.changes_since
+        return [row.id for row in stored if not changes(row.settings, row.code, partial=row.partial and not exactly)]
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[LedgerEntry]:
         """The spent months, and the tests that are still sealed and clean."""
         ledger = schema.ledger
         query = sa.select(ledger, schema.recipes.c.tag).join(schema.recipes).order_by(ledger.c.id)
-        own = query.where(ledger.c.series.in_(self.series), ledger.c.outcome == self.study.settings.outcome)
+        own = query.where(ledger.c.series.in_(self.series), ledger.c.outcome == self.outcome)
         entries = [
-            Entry(Months(row.first, row.last), row.use, row.study, row.tag, row.at, row.reason)
+            LedgerEntry(Months(row.first, row.last), row.use, row.study, row.tag, row.at, row.reason)
             for row in self.records.execute(own)
         ]
         spent = months_in(entry for entry in entries if entry.use != "sealed")
         return [entry for entry in entries if entry.use != "sealed" or not entry.months.each & spent]
 
-    def spenders_of(self, months: Months) -> list[Entry]:
+    def spent_among(self, months: Months) -> list[LedgerEntry]:
         return [entry for entry in self._touching(months) if entry.use != "sealed"]
 
-    def keepers_of(self, months: Months) -> list[Entry]:
+    def sealed_among(self, months: Months) -> list[LedgerEntry]:
         return [entry for entry in self._touching(months) if entry.use == "sealed"]
 
     def enter(self, months: Months, use: Use, reason: str | None = None) -> dict[str, Any]:
         """Write an entry, unless it is there already, and return the columns that identify it."""
-        self.series = series.register(self.records, self.returns)
+        self.series = fingerprints.register(self.records, self.returns)
         recipe = self.study.recipe
-        settings = recipe.settings.model_dump(mode="json")
-        known = self.recipes(schema.ledger)
+        stored = {
+            "tag": recipe.tag,
+            "settings": recipe.settings.model_dump(mode="json"),
+            "code": recipe.code,
+            "partial": False,
+        }
+        recipe_ids = self.own_recipes(schema.ledger, exactly=use == "test") or [
+            add(self.records, schema.recipes, **stored)
+        ]
         claim = {
             "study": self.study.name,
-            "recipe": known[0]
-            if known
-            else add(self.records, schema.recipes, tag=recipe.tag, settings=settings, code=recipe.code),
+            "recipe": recipe_ids[0],
             "series": self.series[0],
-            "outcome": self.study.settings.outcome,
+            "outcome": self.outcome,
             "first": months.first,
             "last": months.last,
         }
@@ -117,20 +123,20 @@ class Ledger:
 
     def neighbours(self, months: Months) -> list[str]:
         """Other looks at these months that a reader should know of, though they do not spend them."""
-        correlations = series.correlated(self.records, self.returns)
+        correlations = fingerprints.correlated(self.records, self.returns)
         seen = {}
         for row in rows(self.records, schema.ledger):
             if row.use == "sealed" or not Months(row.first, row.last).each & months.each:
                 continue
             if row.series not in self.series and row.series in correlations:
                 seen[row.study] = f"on a series whose returns correlate {correlations[row.series]:.2f} with these"
-            elif row.series in self.series and row.outcome != self.study.settings.outcome:
+            elif row.series in self.series and row.outcome != self.outcome:
                 seen[row.study] = f"on this series for the label {row.outcome}"
         return [f"{study} had already seen months of this test, {where}." for study, where in seen.items()]
 
-    def _touching(self, months: Months) -> list[Entry]:
+    def _touching(self, months: Months) -> list[LedgerEntry]:
         return [entry for entry in self.entries() if entry.months.each & months.each]
 
 
-def months_in(entries: Iterable[Entry]) -> frozenset[int]:
+def months_in(entries: Iterable[LedgerEntry]) -> frozenset[int]:
     return frozenset().union(*(entry.months.each for entry in entries))

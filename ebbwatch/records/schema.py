@@ -1,18 +1,27 @@
 """The tables of the records. Rows are added and never changed. Months are YYYY-MM, times ISO 8601 in UTC.
 
-A change to a table, or to the JSON inside one, needs a new `VERSION` and a migration.
+Every row has a `serial`, counted over all the tables, by which a copy knows what it lacks.
+A change to a table, or to the JSON inside one, needs a step in `migrations`.
 """
 
 from typing import Any
 
 from sqlalchemy import JSON, Boolean, Column, ForeignKey, Integer, MetaData, Table, Text
 
-VERSION = 1
+VERSION = 2
 metadata = MetaData()
 
 
+def _table(name: str, *columns: Column[Any]) -> Table:
+    return Table(name, metadata, *columns, Column("at", Text), Column("serial", Integer, index=True))
+
+
 def _log(name: str, *columns: Column[Any]) -> Table:
-    return Table(name, metadata, Column("id", Integer, primary_key=True), *columns, Column("at", Text))
+    return _table(name, Column("id", Integer, primary_key=True), *columns)
+
+
+def _of_opening(name: str, *columns: Column[Any]) -> Table:
+    return _table(name, Column("opening", ForeignKey("openings.id"), primary_key=True), *columns)
 
 
 def _claim() -> list[Column[Any]]:
@@ -26,16 +35,15 @@ def _claim() -> list[Column[Any]]:
     ]
 
 
-def _of_opening(name: str, *columns: Column[Any]) -> Table:
-    opening: Column[int] = Column("opening", ForeignKey("openings.id"), primary_key=True)
-    return Table(name, metadata, opening, *columns, Column("at", Text))
-
-
-schema = Table("schema", metadata, Column("version", Integer, primary_key=True))
+# One row: the format, and the last serial that was given out.
+schema = Table("schema", metadata, Column("version", Integer, primary_key=True), Column("serial", Integer))
 
 series = _log("series")
 returns = _log("returns", Column("series", ForeignKey("series.id")), Column("by_month", JSON))
-recipes = _log("recipes", Column("tag", Text), Column("settings", JSON), Column("code", JSON))
+# Format 1 could miss modules that a feature reaches, so the code of its recipes is `partial`.
+recipes = _log(
+    "recipes", Column("tag", Text), Column("settings", JSON), Column("code", JSON), Column("partial", Boolean)
+)
 
 # `use` is development, test or live for spent months, and sealed for a test that is being kept.
 ledger = _log("ledger", *_claim(), Column("use", Text), Column("reason", Text))
@@ -49,19 +57,46 @@ openings = _log(
     Column("validation", JSON),
     Column("reuse", JSON),
     Column("disclosures", JSON),
+    Column("versions", JSON),
 )
 results = _of_opening("results", Column("scores", JSON), Column("predictions", JSON))
 
-forecasts = _of_opening(
+models = _of_opening(
+    "models",
+    Column("role", Text, primary_key=True),
+    Column("block", Text, primary_key=True),
+    Column("refit", JSON),
+)
+snapshots = _log("snapshots", Column("opening", ForeignKey("openings.id")), Column("snapshot", JSON))
+
+
+def _by_month(name: str, *columns: Column[Any]) -> Table:
+    """`market` is empty unless the study forecasts its markets apart."""
+    market = Column("market", Text, primary_key=True, server_default="")
+    return _of_opening(name, Column("month", Text, primary_key=True), market, *columns)
+
+
+forecasts = _by_month(
     "forecasts",
-    Column("month", Text, primary_key=True),
     Column("live", Boolean),
     Column("data_hash", Text),
     Column("predictions", JSON),
-    Column("shares", JSON),
+    Column("contributions", JSON),
+    Column("notes", JSON),
+    Column("accepted", Text),
 )
-outcomes = _of_opening("outcomes", Column("month", Text, primary_key=True), Column("labels", JSON))
-closes = _log("closes", Column("opening", ForeignKey("openings.id")), Column("closes", JSON))
+outcomes = _by_month("outcomes", Column("labels", JSON))
+closes = _log(
+    "closes",
+    Column("opening", ForeignKey("openings.id")),
+    Column("market", Text, server_default=""),
+    Column("closes", JSON),
+)
 
 messages = _log("messages", Column("key", Text, unique=True), Column("body", JSON))
 deliveries = _log("deliveries", Column("message", ForeignKey("messages.id"), unique=True))
+
+
+def tables_of_rows() -> list[Table]:
+    """Every table but `schema`, each after those that it refers to."""
+    return [table for table in metadata.sorted_tables if table is not schema]

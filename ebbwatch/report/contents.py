@@ -1,16 +1,47 @@
-"""What a kind of study hands to the report's shell."""
+"""What a kind of study is given for its report, and what it hands back to the report's shell."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic
 
 import pandas as pd
+
+from ebbwatch.evaluation.study_file import StudyFile
+from ebbwatch.evaluation.validation import Validation
+from ebbwatch.findings import Finding
+from ebbwatch.records.log import Forecast
+from ebbwatch.records.openings import Tested
+from ebbwatch.report.periods import Period
+from ebbwatch.scoring.scores import ScoresT
+from ebbwatch.splits import Outline
+
+
+@dataclass(frozen=True)
+class Material(Generic[ScoresT]):
+    """Whatever exists of a study so far. What is missing, stale or sealed is None or empty.
+
+    `forecasts` is the `log` as JSON. `output` gives a stage's current output by the stage's name.
+    """
+
+    study: StudyFile[Any, ScoresT]
+    question: str
+    split: Outline | None
+    validation: Validation[ScoresT] | None
+    test: Tested[ScoresT] | None
+    log: list[Forecast]
+    forecasts: list[dict[str, Any]]
+    periods: dict[str, Period[ScoresT]]
+    checks: dict[str, list[Finding]]
+    warnings: list[str]
+    edits_since_test: str | None
+    provenance: dict[str, str]
+    output: Callable[[str], Any]
 
 
 @dataclass(frozen=True)
 class Headline:
     """A study's row in the overview. `strength` ranks opened tests: the interval's low end, less chance."""
 
-    question: str
     score: str = ""
     strength: float | None = None
     forecast: str = ""
@@ -19,7 +50,10 @@ class Headline:
 
 @dataclass(frozen=True)
 class Contents:
-    """`template` extends study.html and is given `values`. A table that the study lacks is None."""
+    """`template` extends study.html and is given `values`. A table that the study lacks is None.
+
+    A kind's templates lie in its own package, and are named like `index/templates/study.html`.
+    """
 
     template: str
     values: dict[str, Any]

@@ -1,63 +1,48 @@
-"""Write a study's report, and the project's overview."""
+"""Write a study's report."""
 
-import re
-from collections.abc import Callable
-from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from ebbwatch.files import replacing
-from ebbwatch.firms import page as firm_study
-from ebbwatch.index import page as index_study
-from ebbwatch.report import overview
-from ebbwatch.report.contents import Contents
+from ebbwatch.files import write_whole
+from ebbwatch.market.own_features import path_of
+from ebbwatch.redaction import without_secrets
+from ebbwatch.report.contents import Contents, Material
+from ebbwatch.report.figures import learning_curves
+from ebbwatch.report.periods import stacked
 from ebbwatch.report.tables import to_csv
 from ebbwatch.report.templating import render
-from ebbwatch.results import Results
-from ebbwatch.workspace.project import Project
-
-_CONTENTS: dict[str, Callable[[Results], Contents]] = {"index": index_study.contents, "firms": firm_study.contents}
-
-# A report is sent to other people, and a URL's password or query can be a secret.
-_URL_SECRETS = re.compile(r"""(https?://)(?:[^\s/"']*@)?([^\s?"']*)(?:\?[^\s"']*)?""")
 
 
-def write_report(results: Results) -> Path:
+def write_report(folder: Path, material: Material[Any], contents: Contents) -> Path:
     """Write one self-contained page of whatever exists so far, and its tables as CSV."""
-    study, folder = results.study, results.folder
-    contents = _CONTENTS[study.settings.kind](results)
-    checks = [{"stage": stage} | asdict(finding) for stage, own in results.checks.items() for finding in own]
-    tables = contents.tables | {"checks": pd.DataFrame(checks) if checks else None}
+    study, validation = material.study, material.validation
+    checks = [{"stage": stage} | finding.as_json() for stage, own in material.checks.items() for finding in own]
+    tables = contents.tables | {
+        "leaderboard": stacked(material.periods, {"validation": validation.leaderboard} if validation else {}),
+        "importance": stacked(material.periods, {"validation": validation.importance} if validation else {}),
+        "checks": pd.DataFrame(checks) if checks else None,
+    }
     for name, table in tables.items():
         if table is None:
             (folder / f"{name}.csv").unlink(missing_ok=True)
         else:
-            _write(folder / f"{name}.csv", to_csv(table))
+            write_whole(folder / f"{name}.csv", to_csv(table))
     page = render(
         contents.template,
         title=study.title,
-        results=results,
-        headline=contents.headline,
+        results=material,
+        periods=material.periods,
         checks=checks,
-        departure=None if results.test else results.gate.departure(),
-        study_text=_URL_SECRETS.sub(r"\1\2", study.text),
+        learning_curves=learning_curves,
+        has_data_docs=(folder / "data_docs").is_dir(),
+        # A report is sent to other people.
+        study_text=without_secrets(study.text),
+        code={path_of(module): source for module, source in study.recipe.code.items()},
         files=[f"{name}.csv" for name, table in tables.items() if table is not None],
         written=datetime.now(UTC),
         **contents.values,
     )
-    overview.leave_summary(results, contents.headline)
-    return _write(folder / "report.html", page.encode())
-
-
-def write_overview(project: Project) -> Path:
-    """List every study from the summary that its report left, so that no study is loaded."""
-    with project.lock("overview"):
-        return _write(project.reports / "index.html", overview.page(project).encode())
-
-
-def _write(path: Path, content: bytes) -> Path:
-    with replacing(path) as draft:
-        draft.write_bytes(content)
-    return path
+    return write_whole(folder / "report.html", page.encode())

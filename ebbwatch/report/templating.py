@@ -3,7 +3,7 @@
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ebbwatch.scoring import wording
@@ -18,7 +18,7 @@ def shown(value: Any, spec: str = ".2f") -> str:
 
 
 _ENVIRONMENT = Environment(
-    loader=PackageLoader("ebbwatch.report"),
+    loader=ChoiceLoader([PackageLoader("ebbwatch.report"), PackageLoader("ebbwatch", ".")]),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

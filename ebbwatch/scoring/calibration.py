@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from ebbwatch.scoring.verdict import Z
@@ -38,6 +37,8 @@ def recalibrate(past_probability: ArrayLike, past_y: ArrayLike, probability: Arr
     y = np.asarray(past_y, dtype=float)
     if len(y) < FEWEST_MONTHS or min(y.sum(), len(y) - y.sum()) < FEWEST_OF_A_CLASS:
         return np.asarray(probability, dtype=float)
+    from scipy.optimize import minimize  # Slow to import, and few studies recalibrate.
+
     past, unchanged = _design(past_probability), np.array([0.0, 1.0])
 
     def loss_and_gradient(line: np.ndarray) -> tuple[float, np.ndarray]:

@@ -1,5 +1,6 @@
 """Which features a model leans on. Each function calls the model once, on all its altered rows together."""
 
+import re
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -12,6 +13,7 @@ Predict = Callable[[pd.DataFrame], np.ndarray]
 SHUFFLES = 20
 ORDERS = 32
 MOST_ROWS = 20_000
+_OWN_FEATURE = re.compile(r"(\w+:\w+)\.")
 
 
 def importance(predict: Predict, rows: pd.DataFrame, features: list[str]) -> pd.DataFrame:
@@ -31,7 +33,7 @@ def importance(predict: Predict, rows: pd.DataFrame, features: list[str]) -> pd.
     return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
 
 
-def shares(predict: Predict, row: pd.DataFrame, typical: pd.Series) -> pd.Series:
+def contributions(predict: Predict, row: pd.DataFrame, typical: pd.Series) -> pd.Series:
     """How much each feature moves one row's prediction away from that of a row of `typical` values.
 
     These are Shapley values over sampled orders, each also taken backwards. They add up to the whole gap.
@@ -44,14 +46,20 @@ def shares(predict: Predict, row: pd.DataFrame, typical: pd.Series) -> pd.Series
     paths = np.where(switched, row[features].to_numpy(dtype=float), typical.to_numpy(dtype=float))
     predicted = _predict_all(predict, row, features, paths.reshape(-1, 1, len(features)))
     steps = np.diff(predicted.reshape(len(turns), -1))
-    return pd.Series(np.take_along_axis(steps, turns, axis=1).mean(axis=0), names, name="share")
+    return pd.Series(np.take_along_axis(steps, turns, axis=1).mean(axis=0), names, name="contribution")
 
 
 def _groups(features: Iterable[str]) -> tuple[list[str], np.ndarray]:
-    """The features' names, and which one each column belongs to. Columns `NAME[...]` are one feature."""
-    owners = ["daily_window" if LAG_COLUMN.fullmatch(name) else name.partition("[")[0] for name in features]
-    group, names = pd.factorize(pd.Index(owners))
+    """The features' names, and which one each column belongs to."""
+    group, names = pd.factorize(pd.Index(map(_feature_of, features)))
     return list(names), group
+
+
+def _feature_of(column: str) -> str:
+    """A built-in feature's columns are `NAME[...]`, and those of a user's are `module:function.NAME`."""
+    if own := _OWN_FEATURE.match(column):
+        return own[1]
+    return "daily_window" if LAG_COLUMN.fullmatch(column) else column.partition("[")[0]
 
 
 def _predict_all(predict: Predict, rows: pd.DataFrame, features: list[str], copies: np.ndarray) -> np.ndarray:

@@ -1,86 +1,47 @@
-"""Every score of a set of predictions, beside the same scores of the trivial rules."""
+"""What the scores of every kind of study have in common."""
 
-from typing import Any
+from abc import ABC, abstractmethod
+from typing import Any, Literal, TypeVar
 
-import numpy as np
-import pandas as pd
-from sklearn.metrics import average_precision_score
+from pydantic import BaseModel, ConfigDict
 
-from ebbwatch.scoring.threshold import break_even
-from ebbwatch.scoring.verdict import judge_ranking, saving_margin
-
-# Columns of the predictions that hold a baseline's probability. All but the last need no fitting.
-BASELINES = ("base_rate", "trailing_rate", "last_outcome", "logistic")
+Verdict = Literal["skill", "no_evidence"]
 
 
-def score(predictions: pd.DataFrame, threshold: float, miss_cost: float, false_alarm_cost: float) -> dict[str, Any]:
-    """Score one or more rows in time order, with columns `y`, `probability`, `spread` and `BASELINES`.
+class Figures(BaseModel):
+    """Numbers that the records keep and the command line prints. The fields are the keys of their JSON."""
 
-    The result is plain JSON. A score that one class alone cannot give is None.
-    """
-    y = predictions["y"].to_numpy(dtype=int)
-    probability = predictions["probability"].to_numpy(dtype=float)
-    chances = {name: predictions[name].to_numpy(dtype=float) for name in BASELINES}
-    rules = {"always_alert": np.ones(len(y), dtype=bool), "never_alert": np.zeros(len(y), dtype=bool)}
-    rules |= {name: chance >= break_even(miss_cost, false_alarm_cost) for name, chance in chances.items()}
-    costs = (miss_cost, false_alarm_cost)
+    model_config = ConfigDict(frozen=True)
 
-    baselines = {name: _decisions(y, alert, *costs) for name, alert in rules.items()}
-    for name, chance in chances.items():
-        rival = judge_ranking(y, chance)
-        baselines[name] |= {"auc": rival and rival.auc, "brier": _brier(y, chance)}
-
-    alert = probability >= threshold
-    decisions, ranking, brier = (_decisions(y, alert, *costs), judge_ranking(y, probability), _brier(y, probability))
-    best = min((name for name in rules if name != "logistic"), key=lambda name: baselines[name]["cost"])
-    saving, margin = baselines[best]["cost"] - decisions["cost"], saving_margin(y, alert, rules[best], *costs)
-    reference = baselines["base_rate"]["brier"]
-    return {
-        "rows": len(y),
-        "events": int(y.sum()),
-        "auc": ranking and ranking.auc,
-        "auc_interval": ranking and [ranking.low, ranking.high],
-        "detectable_auc": ranking and ranking.detectable,
-        "verdict": ranking.verdict if ranking else "no_evidence",
-        "average_precision": ranking and float(average_precision_score(y, probability)),
-        "brier": brier,
-        "brier_skill": 1 - brier / reference if reference else None,
-        "spread": float(predictions["spread"].fillna(0).mean()),
-        "threshold": float(threshold),
-        **decisions,
-        "classes": _classes(**decisions["confusion"]),
-        "at_half": _decisions(y, probability >= 0.5, *costs),
-        "baselines": baselines,
-        "alert": {
-            "fired": int(alert.sum()),
-            "best_trivial": best,
-            "saving": saving,
-            "margin": margin,
-            "verdict": "cheaper" if saving > margin else "dearer" if saving < -margin else "no_evidence",
-        },
-    }
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
 
 
-def _brier(y: np.ndarray, probability: np.ndarray) -> float:
-    return float(np.mean((probability - y) ** 2))
+class Scores(Figures, ABC):
+    """The scores of one period: validation, the test, or the live or the backfilled forecasts."""
+
+    rows: int
+    verdict: Verdict
+
+    @abstractmethod
+    def sentences(self) -> list[str]:
+        """The scores in words, the verdict first."""
+
+    @abstractmethod
+    def headline(self) -> dict[str, str]:
+        """The few scores that fit in a column of a table."""
 
 
-def _decisions(y: np.ndarray, alert: np.ndarray, miss_cost: float, false_alarm_cost: float) -> dict[str, Any]:
-    tn, fp, fn, tp = np.bincount(2 * y + alert, minlength=4).tolist()
-    return {
-        "cost": float(fn * miss_cost + fp * false_alarm_cost),
-        "confusion": {"tn": tn, "fp": fp, "fn": fn, "tp": tp},
-    }
+class ForecastSummary(Figures, ABC):
+    """One month's forecast, and how it turned out, in a few figures."""
+
+    @abstractmethod
+    def words(self) -> str:
+        """The forecast as part of a sentence."""
+
+    def alarm(self) -> str | None:
+        """If the forecast calls for a message, why, as part of a sentence."""
+        return None
 
 
-def _classes(tn: int, fp: int, fn: int, tp: int) -> dict[str, Any]:
-    def scores(right: int, wrongly_called: int, missed: int) -> dict[str, float | None]:
-        called, months = right + wrongly_called, right + missed
-        return {
-            "precision": right / called if called else None,
-            "recall": right / months if months else None,
-            "f1": 2 * right / (called + months) if called + months else None,
-            "rows": months,
-        }
-
-    return {"no_event": scores(tn, fn, fp), "event": scores(tp, fp, fn)}
+ScoresT = TypeVar("ScoresT", bound=Scores)

@@ -13,6 +13,7 @@ from filelock import FileLock
 from pydantic import Field, ValidationError
 
 from ebbwatch.errors import StudyError
+from ebbwatch.files import lock
 from ebbwatch.settings import Settings, explain, read_toml, unknown
 
 BUNDLED = Path(__file__).parents[1] / "examples"
@@ -43,7 +44,10 @@ class Project:
 
     @classmethod
     def find(cls, folder: Path | str | None = None, names: Sequence[str] = (), *, ui: bool = False) -> Self:
-        """As `at`, but a folder with no studies stands for its own copy of the examples, if those are meant."""
+        """As `at`, but a folder with no studies stands for its own copy of the examples.
+
+        That copy is made if `names` has an example, or for the `ui`.
+        """
         project = cls.at(folder)
         if project.studies.is_dir():
             return project
@@ -52,7 +56,7 @@ class Project:
             if not ui and not set(names) & set(bundled):
                 raise StudyError(
                     f"{project.root} has no studies folder. Start one with `ebbwatch init NAME --data FILE`, "
-                    f"give another folder with --project, or name an example: {', '.join(bundled)}."
+                    f"give another folder with --project, or run an example: {', '.join(bundled)}."
                 )
             # The studies go last: once they are there, the copy counts as made.
             for part in ("data", "studies"):
@@ -64,7 +68,7 @@ class Project:
         return self.root / "studies"
 
     @property
-    def records(self) -> Path:
+    def records_file(self) -> Path:
         return self.root / "records" / "records.db"
 
     @property
@@ -99,13 +103,6 @@ class Project:
             )
         return path
 
-    def kind(self, name: str) -> str:
-        """The kind of a study, even if the rest of its file is wrong."""
-        try:
-            return "firms" if read_toml(self.study_file(name))[1].get("kind") == "firms" else "index"
-        except StudyError:
-            return "index"
-
     def require(self, name: str) -> Path:
         path = self.study_file(name)
         if not path.is_file():
@@ -122,7 +119,4 @@ class Project:
         return (whole.relative_to(self.root) if whole.is_relative_to(self.root) else whole).as_posix()
 
     def lock(self, name: str) -> FileLock:
-        """A lock among processes, which dies with the process that holds it."""
-        folder = self.cache / "locks"
-        folder.mkdir(parents=True, exist_ok=True)
-        return FileLock(folder / name)
+        return lock(self.cache, name)

@@ -1,189 +1,127 @@
 """Stage outputs, stored at addresses that prove where they came from.
 
-An address is a digest of the stage, the code, the settings that the stage uses and its parents' contents,
-back to the bytes of the data files. Only checked output is written, so whatever is found at today's address
-is both checked and fresh.
+An address is a digest of the stage, the code, and every value that the stage is given: settings, the bytes of
+data files, and its parents' contents. Only checked output is written, so whatever is found at today's address is
+both checked and fresh.
 """
 
 import json
 import shutil
-from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass
-from functools import cache, cached_property
-from importlib.metadata import version
+from dataclasses import asdict
+from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-import pandas as pd
 from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
 
 from ebbwatch.errors import EbbwatchError, StaleInput
-from ebbwatch.evaluation.recipe import longest_window
-from ebbwatch.evaluation.study import Study
-from ebbwatch.files import digest, file_digest, replacing, write_json
+from ebbwatch.files import digest, write_json
 from ebbwatch.findings import Checked
+from ebbwatch.stages import Checker, Stage, Values
+from ebbwatch.study import Study
+from ebbwatch.versions import code_version
+from ebbwatch.workspace.stored_output import StoredOutput
 
-Product = Mapping[str, Any]
-"""A stage's output by name: frames, bytes and JSON values."""
-
+T = TypeVar("T")
 _ADDRESSES_KEPT = 3
 _CHECKED = TypeAdapter(Checked)
-
-
-@dataclass(frozen=True)
-class Source:
-    """What a stage's output depends on: stages, and tables of the study file, `files` or `code`."""
-
-    parents: tuple[str, ...]
-    uses: tuple[str, ...]
-
-
-_FEATURES = ("features", "series", "window", "code")
-_BARS = ("files", "data", "sample", *_FEATURES)
-_RATIOS = ("features", "ratios")
-_EVALUATION = {
-    "splits": Source(("features", "labels"), ("split",)),
-    "model": Source(("splits",), ("split", "label", "models")),
-    "validation": Source(("splits", "model"), ("split", "label", "models", "alert", "portfolio")),
-}
-STAGES = {
-    "index": {
-        "daily_bars": Source((), _BARS),
-        "monthly_bars": Source(("daily_bars",), ("data", "sample")),
-        "features": Source(("daily_bars", "monthly_bars"), _FEATURES),
-        "labels": Source(("daily_bars", "monthly_bars"), ("label",)),
-        **_EVALUATION,
-        "latest_rows": Source(("splits",), (*_BARS, "label")),
-    },
-    "firms": {
-        "statements": Source((), ("files", "data", "sample", *_RATIOS)),
-        "prices": Source((), ("files", "prices", "sample")),
-        "features": Source(("statements", "prices"), ("sample", "timing", *_RATIOS)),
-        "labels": Source(("features", "prices"), ()),
-        **_EVALUATION,
-        "latest_rows": Source(("splits",), ("files", "data", "prices", "sample", "timing", *_RATIOS)),
-    },
-}
-
-
-@cache
-def code_version() -> str:
-    """A digest of every line that computes or checks a stage, and of the numerical libraries' versions."""
-    root = Path(__file__).parents[2]
-    files = sorted(path for name in ("ebbwatch", "data_checks", "assets") for path in (root / name).rglob("*.py"))
-    libraries = [version(name) for name in ("exchange-calendars", "jax", "numpy", "pandas", "scikit-learn")]
-    return digest([*map(file_digest, files), *libraries])[:16]
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One stored output. `files` holds each file's digest."""
-
-    folder: Path
-    files: dict[str, str]
-    values: dict[str, Any]
-    checked: Checked
-
-    @property
-    def address(self) -> str:
-        return self.folder.name
-
-    @property
-    def contents(self) -> str:
-        return digest([self.files, self.values])
-
-    def read(self) -> Product:
-        paths = [self.folder / name for name in self.files]
-        return self.values | {
-            path.stem: pd.read_parquet(path) if path.suffix == ".parquet" else path.read_bytes() for path in paths
-        }
 
 
 class Store:
     """A study's part of `.ebbwatch/store`, for the study and the data as they are when first asked."""
 
-    def __init__(self, study: Study[Any]) -> None:
-        self.study = study
-        self.stages = STAGES[study.settings.kind]
-        self.folder = study.project.cache / "store" / study.name
-        self._found: dict[str, Entry] = {}
+    def __init__(self, cache: Path, study: Study[Any, Any]) -> None:
+        self.study, self.graph = study, study.graph
+        self.folder = cache / "store" / study.name
+        self._found: dict[str, StoredOutput] = {}
+        self._outputs: dict[str, Any] = {}
 
     @cached_property
     def data_hash(self) -> str:
         return self.study.data_hash()
 
-    def address(self, stage: str) -> str:
-        source, settings = self.stages[stage], self.study.settings.model_dump(mode="json")
-        settings["code"] = self.study.code
-        settings["window"] = longest_window(self.study.settings.models)
-        if "files" in source.uses:
-            settings["files"] = self.data_hash
-        used = [settings.get(name) for name in source.uses]
-        parents = [self.require(parent).contents for parent in source.parents]
-        return digest([stage, code_version(), used, parents])[:32]
+    def address(self, stage: Stage[Any]) -> str:
+        """Where the stage's output belongs. Its parents must exist."""
+        self.require_same_data()
+        given = {
+            name: self.require(self.graph[name]).contents if name in self.graph else self._inputs[name]
+            for name in stage.needs
+        }
+        return digest([stage.name, code_version(), to_jsonable_python(given, fallback=attrgetter("identity"))])[:32]
 
-    def find(self, stage: str) -> Entry | None:
-        """The stage's current output, unless it is absent or damaged. Its parents must exist."""
-        if stage not in self._found:
-            folder = self.folder / stage / self.address(stage)
-            try:
-                stored = json.loads((folder / "manifest.json").read_bytes())
-                seal, checked = stored.pop("contents"), _CHECKED.validate_python(stored.pop("checked"))
-                entry = Entry(folder, checked=checked, **stored)
-                intact = all(file_digest(folder / name) == hashed for name, hashed in entry.files.items())
-            except (OSError, ValueError, KeyError, TypeError):
-                return None
-            if not intact or seal != entry.contents:
-                return None
-            self._found[stage] = entry
-        return self._found[stage]
+    def find(self, stage: Stage[Any]) -> StoredOutput | None:
+        """The stage's current output, unless it is absent or damaged."""
+        if stage.name not in self._found and (found := StoredOutput.at(self.folder / stage.name / self.address(stage))):
+            self._found[stage.name] = found
+        return self._found.get(stage.name)
 
-    def require(self, stage: str) -> Entry:
-        if entry := self.find(stage):
-            return entry
+    def require(self, stage: Stage[Any]) -> StoredOutput:
+        if found := self.find(stage):
+            return found
         raise StaleInput(
-            f"{self.study.name}: there is no checked {stage} for the study file and the data as they are "
-            f"now. Materialize {stage} first."
+            f"{self.study.name}: there is no checked {stage.name} for the study file and the data as they are "
+            f"now. Materialize {stage.name} first."
         )
 
-    def peek(self, stage: str) -> Product | None:
+    def read(self, stage: Stage[T]) -> T:
+        """The stage's current output, or else an error."""
+        if stage.name not in self._outputs:
+            self._outputs[stage.name] = self.require(stage).read(stage.output)
+        return self._outputs[stage.name]
+
+    def peek(self, stage: Stage[T]) -> T | None:
         """The stage's current output, or nothing if it or anything before it is missing."""
         try:
-            return self.require(stage).read()
+            return self.read(stage)
         except EbbwatchError:
             return None
 
-    def write(self, stage: str, product: Product, checked: Checked) -> Entry:
-        """Store checked output. The manifest goes last, and without it the address holds nothing."""
-        if "files" in self.stages[stage].uses and self.study.data_hash() != self.data_hash:
-            raise StaleInput(f"{self.study.name}: a data file changed while it was being read. Run again.")
-        folder = self.folder / stage / self.address(stage)
-        files, values = {}, {}
-        for name, item in product.items():
-            if not isinstance(item, pd.DataFrame | bytes):
-                values[name] = item
-                continue
-            path = folder / (f"{name}.bin" if isinstance(item, bytes) else f"{name}.parquet")
-            with replacing(path) as draft:
-                draft.write_bytes(item if isinstance(item, bytes) else item.to_parquet())
-            files[path.name] = file_digest(path)
-        entry = self._found[stage] = Entry(folder, files, values, checked)
-        stored = {"files": files, "values": values, "checked": asdict(checked)}
-        write_json(folder / "manifest.json", stored | {"contents": entry.contents})
+    def __getitem__(self, name: str) -> Any:
+        """A stage's output or one of the study's inputs."""
+        return self.read(self.graph[name]) if name in self.graph else self._inputs[name]
+
+    def compute(self, stage: Stage[T], check: Checker) -> T:
+        """Run the stage on its parents' stored outputs."""
+        return stage.run({name: self[name] for name in stage.needs}, check)
+
+    def write(self, stage: Stage[T], output: T, checked: Checked) -> StoredOutput:
+        """Store checked output, and drop the stage's oldest."""
+        folder = self.folder / stage.name / self.address(stage)
+        self._found[stage.name], self._outputs[stage.name] = StoredOutput.write(folder, output, checked), output
         for old in sorted(folder.parent.iterdir(), key=lambda each: each.stat().st_mtime)[:-_ADDRESSES_KEPT]:
             if old != folder:
                 shutil.rmtree(old, ignore_errors=True)
-        return entry
+        return self._found[stage.name]
 
-    def note(self, stage: str, checked: Checked) -> None:
-        """Keep what a stage's checks found when it last ran, whether or not it was stored."""
-        write_json(self.folder / "findings" / f"{stage}.json", asdict(checked))
+    def require_same_data(self) -> None:
+        if self.data_hash != self.study.data_hash():
+            raise StaleInput(f"{self.study.name}: a data file changed while it was being read. Run again.")
+
+    def note(self, step: str, checked: Checked) -> None:
+        """Keep what a step's checks found when it last ran, whether or not anything was stored."""
+        write_json(self.folder / "findings" / f"{step}.json", asdict(checked))
 
     def noted(self) -> dict[str, Checked]:
-        """Those notes, by stage, in the order of the stages."""
+        """Those notes by step, in the order of the pipeline."""
         notes = {}
-        for stage in ("study", *self.stages, "test_evaluation", "forecasts", "monitoring"):
+        for step in ("study", *(stage.name for stage in self.graph), "test_evaluation", "forecasts", "monitoring"):
             with suppress(OSError, ValueError):
-                notes[stage] = _CHECKED.validate_json((self.folder / "findings" / f"{stage}.json").read_bytes())
+                notes[step] = _CHECKED.validate_json((self.folder / "findings" / f"{step}.json").read_bytes())
         return notes
+
+    @property
+    def last_refreshed(self) -> str | None:
+        """The `data_hash` that a refresh last took up, whatever came of it."""
+        with suppress(OSError, ValueError):
+            return json.loads((self.folder / "refreshed.json").read_bytes())
+        return None
+
+    def note_refresh(self) -> None:
+        write_json(self.folder / "refreshed.json", self.data_hash)
+
+    @cached_property
+    def _inputs(self) -> Values:
+        return self.study.inputs()

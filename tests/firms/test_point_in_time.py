@@ -2,26 +2,25 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from data_checks.firms import FEATURES, LABELS, PRICES, STATEMENTS
 from ebbwatch.firms import panels, targets
 from ebbwatch.firms.portfolios import portfolio_returns
 from ebbwatch.firms.settings import FirmRecipe, Portfolio, Prices
 from ebbwatch.firms.simulation import simulate
-from ebbwatch.firms.statements import audit, make_features, year_of
+from ebbwatch.firms.statements import Formation, make_features, year_of
 from ebbwatch.reading.source import FileSettings
 
 day = pd.Timestamp
 RATIOS = {"roa": {"divide": "net_income", "by": "total_assets"}, "growth": {"growth": "revenue"}}
 
 
-def recipe(**tables):
+def settings(**tables):
     return FirmRecipe.model_validate(
         {"kind": "firms", "sample": {"end": "2030-01-01"}, "ratios": RATIOS, "features": {"clip": 0.0}} | tables
     )
 
 
-def failures(suite, *inputs):
-    return {finding.name for finding in suite.run(*inputs).findings if finding.blocks}
+def recipe():
+    return Formation.of(settings())
 
 
 def read(folder, statements, prices):
@@ -29,7 +28,7 @@ def read(folder, statements, prices):
     (folder / "p.csv").write_text(prices, "utf-8")
     closes = panels.read_prices(folder / "p.csv", Prices(path="p"))
     monthly = panels.month_ends(closes, closes["date"].max(), None)
-    return panels.read_statements(folder / "s.csv", FileSettings(path="s"), recipe().items), monthly
+    return panels.read_statements(folder / "s.csv", FileSettings(path="s"), settings().items), monthly
 
 
 @pytest.fixture
@@ -105,74 +104,6 @@ def panel(tmp_path_factory):
     restated = statements[:200].assign(published=day("2007-06-01"), net_income=1.0)
     both = pd.concat([statements, restated])
     return read(tmp_path_factory.mktemp("panel"), both.to_csv(index=False), prices.to_csv(index=False))
-
-
-def ignoring_the_lag(statements, monthly, on, rules):
-    return year_of(statements, monthly, on, recipe(timing={"lag_months": 0, "formation_month": 1}))
-
-
-def taking_restatements(statements, monthly, on, rules):
-    return year_of(statements.assign(published=statements["published"].where(lambda d: d.isna())), monthly, on, rules)
-
-
-def keeping_survivors(statements, monthly, on, rules):
-    survivors = monthly.loc[monthly["month"] == monthly["month"].max(), "firm"]
-    return year_of(statements[statements["firm"].isin(survivors)], monthly, on, rules)
-
-
-def centring_on_next_years_median(statements, monthly, on, rules):
-    later = statements[statements["period_end"].dt.year <= on.year]
-    newest = later[later["period_end"] == later["period_end"].max()]
-    year = year_of(statements, monthly, on, rules)
-    return year.assign(roa=year["roa"] - (newest["net_income"] / newest["total_assets"]).median())
-
-
-@pytest.mark.parametrize(
-    ("build", "check"),
-    [
-        (year_of, None),
-        (ignoring_the_lag, "lag_respected"),
-        (taking_restatements, "no_look_ahead"),
-        (keeping_survivors, "no_survivor_filter"),
-        (centring_on_next_years_median, "no_look_ahead"),
-    ],
-)
-def test_a_planted_leak_is_caught(panel, build, check):
-    rules = recipe(timing={"formation_month": 1})
-    features = make_features(*panel, rules, build)
-    found = failures(FEATURES, features, audit(features, *panel, rules, build), rules.timing)
-    assert check in found if check else not found
-
-
-def test_no_lag_in_the_study_file_is_a_leak_too(panel):
-    rules = recipe(timing={"lag_months": 0})
-    features = make_features(*panel, rules)
-    assert failures(FEATURES, features, audit(features, *panel, rules), rules.timing) == {"lag_respected"}
-
-
-def test_wrong_labels_are_caught(panel):
-    features = make_features(*panel, recipe())
-    labels = targets.make_labels(features, panel[1])
-
-    def found(rows):
-        return failures(LABELS, rows, features, targets.coverage(labels, panel[1]))
-
-    assert found(labels) == set()
-    assert found(labels.assign(y=labels["y"] + 0.01)) == {"abnormal_returns_average_zero"}
-    assert found(labels.assign(sold=labels["sold"] + pd.Timedelta(days=31))) == {"returns_inside_window"}
-    assert "every_firm_labelled" in found(labels[~labels["stopped"]])
-    assert found(labels[:0])
-
-
-def test_faulty_files_are_caught(panel):
-    statements, monthly = panel
-    assert failures(STATEMENTS, statements) == failures(PRICES, monthly) == set()
-    assert failures(STATEMENTS, statements.assign(published=pd.NaT)) == {"statements_unique"}
-    assert failures(PRICES, monthly.assign(close=monthly["close"].mask(monthly.index == 5, 0))) == {"prices_positive"}
-    assert failures(PRICES, monthly[monthly["month"] != "2003-03-31"]) == {"price_months_consecutive"}
-    for suite, frame in ((STATEMENTS, statements), (PRICES, monthly)):
-        assert failures(suite, frame[:0])
-        assert failures(suite, frame.where(np.zeros(frame.shape, dtype=bool)))
 
 
 def test_a_panel_that_no_firm_leaves_is_called_survivors(panel):

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from ebbwatch.index.labels import make_labels
-from ebbwatch.index.settings import Label, Publication
+from ebbwatch.index.settings import Label
 from ebbwatch.market.months import complete_months, resample
-from ebbwatch.market.series import as_of
+from ebbwatch.market.series import Publication, as_of
 from tests.desk import make_bars
 
 

@@ -7,10 +7,9 @@ import pytest
 import time_machine
 
 from ebbwatch.calendars import sessions
-from ebbwatch.live.forecasts import refresh
 from pipelines.automation import automate
 from pipelines.jobs import define
-from tests.desk import make_bars, rows_from
+from tests.desk import make_bars
 
 
 def definitions(desk):
@@ -47,8 +46,8 @@ def test_every_scheduled_forecast_of_2027_and_2028_is_live(desk, calendar):
                 break
             runs[str(month)] = day.day
             with time_machine.travel(tick):
-                results = desk.results()
-                refresh(results.gate, results.test, rows_from(results.study, bars[bars.index < day]), "hash")
+                desk.bars(bars[bars.index < day])
+                desk.refresh()
     log = desk.results().forecasts
     assert [(each["month"], each["live"]) for each in log] == [(month, True) for month in runs]
     assert len(log) == 24

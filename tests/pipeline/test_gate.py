@@ -33,13 +33,13 @@ def test_a_second_look_is_refused_before_anything_is_fitted_or_spent(opened, cas
     name, change, tables = REFUSED[case]
     (change or (lambda bars: bars))(make_bars()).to_hdf(opened.root / "other.h5", key="bars")
     opened.study(name, data={"path": "other.h5"}, **tables)
-    records, models = opened.results().gate.entries(), set(opened.project.cache.glob("store/*/model/*"))
+    records, models = opened.state().gate.entries(), set(opened.project.cache.glob("store/*/model/*"))
     reply = opened.say("run", name, "--open-test")
     assert reply.status == 3
     assert "are spent" in reply.err
     assert ": s (recipe " in reply.err
     assert "--reuse-test REASON" in reply.err
-    assert opened.results(name).gate.entries() == records
+    assert opened.state(name).gate.entries() == records
     assert set(opened.project.cache.glob("store/*/model/*")) == models
 
 
@@ -52,7 +52,7 @@ def test_the_same_recipe_gets_its_stored_result_under_any_name_and_file(opened):
     opened.bars(make_bars("2021-06-30"), "vendor.csv")
     assert opened.ok("status", "renamed")["test"] == before, "it is known by its new name while its stages are stale"
     opened.study("renamed", data={"path": "vendor.csv"}, **SEED)
-    assert "models.1.l2 was 1.0, and is now 2.0" in opened.results("renamed").gate.departure()
+    assert "models.1.l2 was 1.0, and is now 2.0" in opened.state("renamed").gate.edits_since_test()
 
 
 def test_later_months_and_another_index_open_clean(opened):

@@ -1,27 +1,18 @@
 import json
 import threading
-from datetime import datetime
 from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer, SimpleHTTPRequestHandler
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 import pytest
-import time_machine
 
-from ebbwatch.live.forecasts import refresh
-from ebbwatch.records.database import reading
-from tests.desk import make_bars, rows_from
+from tests.desk import make_bars, on
 
 ALWAYS = {"alert": {"threshold": 0.0}}
 
 
-def on(day):
-    return time_machine.travel(datetime.fromisoformat(day).replace(hour=9, tzinfo=ZoneInfo("UTC")))
-
-
 def stored_result(desk):
-    with reading(desk.project) as records:
+    with desk.state().records.connection() as records:
         return records.exec_driver_sql("select * from results").all()
 
 
@@ -30,7 +21,7 @@ def test_before_the_test_is_opened_refresh_checks_and_says_why_there_is_no_forec
     assert (answer["issued"], answer["forecasts"]) == (0, [])
     assert "sealed" in answer["warnings"][0]
     assert "model" not in desk.stored()
-    assert not desk.project.records.exists()
+    assert not desk.project.records_file.exists()
 
 
 @pytest.mark.parametrize(
@@ -50,8 +41,8 @@ def test_one_month_at_a_time_gives_the_same_probabilities_as_all_at_once(desk, t
     assert [each["month"] for each in expected] == [str(m) for m in pd.period_range("2021-01", "2021-05", freq="M")]
 
     for end in pd.date_range("2020-12-31", "2021-04-30", freq="BME"):
-        results = desk.results()
-        refreshed = refresh(results.gate, results.test, rows_from(results.study, make_bars(end)), "hash")
+        desk.bars(make_bars(end))
+        refreshed = desk.refresh()
         assert (refreshed.issued, refreshed.mismatch) == (1, None)
     for key in ("probability", "base_rate", "outcome"):
         assert [each[key] for each in desk.results().forecasts] == pytest.approx(
@@ -72,8 +63,8 @@ def test_a_revised_close_changes_no_issued_forecast_and_is_reported(opened):
         second = opened.ok("refresh", "s")
     assert second["forecasts"] == first["forecasts"]
     for warnings in (second["warnings"], opened.ok("status", "s")["warnings"]):
-        assert any("2021-03-31 from" in warning and "+2.00%" in warning for warning in warnings)
-        assert any("misses the recorded prediction for 2021-04" in warning for warning in warnings)
+        assert any("2021-03-31 (from" in warning and "+2.00%" in warning for warning in warnings)
+        assert not any("misses" in warning for warning in warnings), "the model is still the tested one"
     assert any("stale" in warning for warning in warnings)
 
 
@@ -101,11 +92,13 @@ def test_refresh_spends_months_and_leaves_a_sealed_test_alone(opened):
 
 def test_status_compares_the_live_records_of_a_challenger(opened):
     opened.study("challenger", features={"use": ["momentum_2m"]})
-    opened.ok("run", "challenger", "--open-test", "--reuse-test", "a challenger")
+    with on("2021-01-01"):
+        opened.ok("run", "challenger", "--open-test", "--reuse-test", "a challenger")
     for end in pd.date_range("2020-12-31", "2021-03-31", freq="BME"):
         with on(str(end + pd.Timedelta(days=4))):
-            for results in map(opened.results, ("s", "challenger")):
-                refresh(results.gate, results.test, rows_from(results.study, make_bars(end)), "hash")
+            opened.bars(make_bars(end))
+            opened.refresh("s")
+            opened.refresh("challenger")
     briers = [opened.results(name).track_record["live"]["brier"] for name in ("s", "challenger")]
     (rival,) = opened.ok("status", "s")["rivals"]
     assert (rival["study"], rival["live_months"]) == ("challenger", 3)

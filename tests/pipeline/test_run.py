@@ -10,8 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ebbwatch.evaluation import choice as evaluation
-from ebbwatch.evaluation import walk_forward
+from ebbwatch.evaluation import point_forecaster
 from ebbwatch.results import load
 from tests.desk import Desk, make_bars
 
@@ -97,7 +96,7 @@ def test_bad_data_end_in_a_plain_message_with_nothing_downstream(desk, spoil, ta
     assert words in reply.err
     assert len(reply.err.splitlines()) <= 4
     assert desk.stored() == stored
-    assert not desk.project.records.exists()
+    assert not desk.project.records_file.exists()
     assert words.strip("'") in (desk.root / "reports/s/data_docs/index.html").read_text("utf-8")
 
 
@@ -126,7 +125,7 @@ def test_an_accepted_day_passes_and_the_report_gives_the_reason(desk):
 
 
 def test_ctrl_c_during_a_fit_ends_quietly_and_stores_no_model(desk, monkeypatch):
-    monkeypatch.setattr(evaluation, "fit", lambda *_: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(point_forecaster, "fit", lambda *_: signal.raise_signal(signal.SIGINT))
     reply = desk.say("run", "s")
     assert (reply.status, reply.err.strip()) == (130, "")
     assert "model" not in desk.stored()
@@ -134,8 +133,7 @@ def test_ctrl_c_during_a_fit_ends_quietly_and_stores_no_model(desk, monkeypatch)
 
 def test_a_rerun_fits_nothing_even_after_rows_are_appended(opened, monkeypatch):
     before = opened.results().test.summary()
-    for module in (evaluation, walk_forward):
-        monkeypatch.setattr(module, "fit", lambda *_: pytest.fail("a model was fitted"))
+    monkeypatch.setattr(point_forecaster, "fit", lambda *_: pytest.fail("a model was fitted"))
     opened.bars(make_bars("2021-06-30"))
     assert opened.ok("run", "s", "--open-test")["test"] == before
 
@@ -150,7 +148,7 @@ def test_nothing_that_a_sealed_run_shows_depends_on_bars_after_validation(desk, 
     answers = [each.ok("run", "s") | {"report": None} for each in (desk, other)]
     assert answers[0] == answers[1]
     assert answers[0]["test"] is None
-    assert desk.results().store.require("model").contents == other.results().store.require("model").contents
+    assert desk.state().output("model") == other.state().output("model") is not None
     assert desk.results().rows["known"].max() == pd.Timestamp("2018-12-31")
     for table in (desk.root / "reports/s").glob("*.csv"):
         assert table.read_bytes() == (other.root / "reports/s" / table.name).read_bytes(), table.name

@@ -12,7 +12,7 @@ from ebbwatch.errors import DataError
 from ebbwatch.firms.draft import draft_firm_study
 from ebbwatch.firms.simulation import simulate
 from ebbwatch.index.draft import draft_study
-from ebbwatch.index.settings import IndexStudy
+from ebbwatch.index.settings import IndexSettings
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def draft(path):
     def draft(bars, stored_path="bars.csv", calendar=None, **options):
         bars.to_csv(path)
         text = draft_study(path, stored_path=stored_path, key=None, symbol=None, calendar=calendar, **options)
-        return IndexStudy.model_validate(tomllib.loads(text))
+        return IndexSettings.model_validate(tomllib.loads(text))
 
     return draft
 

@@ -6,12 +6,13 @@ import os
 import sqlite3
 import time
 from contextlib import closing
+from unittest import mock
 
 import pytest
 import sqlalchemy as sa
 
 from ebbwatch.errors import DataError, GateRefusal
-from ebbwatch.evaluation.choice import score_test
+from ebbwatch.live import opening
 from ebbwatch.live.forecasts import refresh
 from ebbwatch.records.gate import Gate
 from ebbwatch.records.ledger import Months
@@ -49,22 +50,21 @@ def die_at(step, root, work):
 
 
 def open_test(root, pause=0):
-    desk = Desk(root)
-    results = desk.results()
-    table = results.store.peek("splits")["table"]
+    state, score = Desk(root).state(), opening.score_test
 
-    def score(opening):
+    def marked(*arguments):
         with (root / "scored").open("a") as marks:
             marks.write("x")
         time.sleep(pause)
-        return score_test(results.study, table, opening)
+        return score(*arguments)
 
-    return results.gate.open(TEST, results.split, results.validation, "hash", score)
+    with mock.patch.object(opening, "score_test", marked):
+        return opening.open_test(state.gate, state.store)
 
 
 def refresh_log(root):
-    results = Desk(root).results()
-    return refresh(results.gate, results.test, results.store.peek("latest_rows")["table"], "hash")
+    state = Desk(root).state()
+    return refresh(state.gate, state.store, state.test, state.output("latest_rows"))
 
 
 def test_two_openings_at_once_score_once(sealed):
@@ -79,7 +79,7 @@ def test_after_a_kill_at_any_step_the_recipe_finishes_and_no_other_gets_a_clean_
     for step in itertools.count():
         desk = sealed.copy(tmp_path / str(step))
         ending = finish(start(die_at, step, desk.root, open_test))
-        rival = Gate(desk.load("rival"), desk.results().gate.returns)
+        rival = Gate(desk.state().records, desk.load("rival"), desk.state().gate.fingerprints)
         if (desk.root / "scored").exists():
             assert rival.obstacle(TEST)
         assert open_test(desk.root).scores == expected
@@ -108,24 +108,24 @@ def test_a_killed_or_doubled_refresh_leaves_each_month_once(sealed, tmp_path):
 def open_on_a_full_disk(root):
     import resource
 
-    size = Desk(root).project.records.stat().st_size
+    size = Desk(root).project.records_file.stat().st_size
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
     with pytest.raises(DataError, match="disk is full"):
         open_test(root)
 
 
 def test_a_full_disk_loses_no_record(sealed):
-    before = sealed.results().gate.entries()
+    before = sealed.state().gate.entries()
     assert finish(start(open_on_a_full_disk, sealed.root)) == 0
-    assert sealed.results().gate.entries() == before
+    assert sealed.state().gate.entries() == before
     assert open_test(sealed.root).reuse is None
 
 
 def test_records_from_a_later_release_or_damaged_ones_are_refused_and_left_alone(sealed):
-    with closing(sqlite3.connect(sealed.project.records)) as records, records:
+    with closing(sqlite3.connect(sealed.project.records_file)) as records, records:
         records.execute("update schema set version = 99")
     assert "Upgrade ebbwatch" in sealed.say("status").err
-    sealed.project.records.write_bytes(b"not a database" * 100)
+    sealed.project.records_file.write_bytes(b"not a database" * 100)
     reply = sealed.say("run", "s", "--open-test")
-    assert (reply.status, sealed.project.records.read_bytes()) == (1, b"not a database" * 100)
+    assert (reply.status, sealed.project.records_file.read_bytes()) == (1, b"not a database" * 100)
     assert "restore a backup" in reply.err

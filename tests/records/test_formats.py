@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from ebbwatch.records import schema
-from ebbwatch.records.database import reading, rows
+from ebbwatch.records.connections import rows
 from tests.desk import Desk, make_bars
 
 FORMATS = Path(__file__).parent / "formats"
@@ -30,7 +30,7 @@ def test_format_1_opens_whole_and_still_guards_its_months(tmp_path):
     ]
     assert challenger.test.reuse == {"count": 1, "spent_months": 23, "reason": "a challenger"}
     assert [each["outcome"] for each in firms.forecasts] == [pytest.approx(-47 / 165), None]
-    with reading(desk.project) as records:
+    with desk.state().records.connection() as records:
         assert [row.body["event"] for row in rows(records, schema.messages)] == ["stale_data"]
 
     desk.bars(make_bars("2021-03-31"))

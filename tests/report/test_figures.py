@@ -7,6 +7,7 @@ import pytest
 from ebbwatch.index import figures
 from ebbwatch.report.axes import Axis
 from ebbwatch.report.charts import Line, chart
+from ebbwatch.report.figures import learning_curves
 from ebbwatch.report.tables import to_csv
 from ebbwatch.scoring.threshold import NEVER, cost_curve
 
@@ -33,7 +34,7 @@ def test_a_single_month_still_draws():
     month = pd.DataFrame({"decided": pd.to_datetime(["2020-01-20"]), "y": 0, "probability": 0.0})
     drawn = [draw(month) for draw in (figures.roc, figures.precision_recall, figures.reliability)]
     drawn += [figures.probabilities(month, NEVER), figures.cost_curve(cost_curve([0], [0.0], 4, 1), NEVER)]
-    drawn.append(figures.learning_curves(pd.DataFrame({"step": [1], "training": 0.5, "holdout": np.nan})))
+    drawn.append(learning_curves(pd.DataFrame({"step": [1], "training": 0.5, "holdout": np.nan})))
     for svg in drawn:
         assert "nan" not in svg
         assert all(((line >= 0) & (line <= 1)).all() for line in lines(svg))

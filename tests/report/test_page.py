@@ -8,9 +8,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
-from ebbwatch import results
-from ebbwatch.report.page import write_overview, write_report
+from ebbwatch.live.publishing import write_overview, write_report
 from ebbwatch.workspace.project import BUNDLED, Project
+from ebbwatch.workspace.stored_study import StoredStudy
 from pipelines.cli import app
 
 TITLE = "沪深300 <script>alert(1)</script> & {{ 7 * 7 }}"
@@ -104,7 +104,7 @@ def test_tables_carry_the_reuse_and_no_formula(project):
 
 def test_a_study_that_has_not_run_gets_a_page_and_loses_old_tables(project):
     shutil.copytree(project.reports / "first", project.reports / "idle", dirs_exist_ok=True)
-    assert "Not trained" in Page(write_report(results.load("idle", project.root))).text
+    assert "Not trained" in Page(write_report(StoredStudy.load(project, "idle"))).text
     assert not list((project.reports / "idle").glob("*.csv"))
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ebbwatch.scoring.drivers import importance, shares
+from ebbwatch.scoring.drivers import contributions, importance
 
 FEATURES = ["unused", "a", "return[t-0]", "absolute_return[t-0]"]
 
@@ -22,7 +22,14 @@ def test_shuffling_a_linear_term_costs_twice_its_variance():
     assert dict(table[["feature", "importance"]].to_numpy()) == pytest.approx(expected, rel=0.05, abs=1e-12)
 
 
-def test_shares_split_an_interaction_evenly_and_add_up():
+def test_contributions_split_an_interaction_evenly_and_add_up():
     row, typical = (pd.DataFrame({"entity": ["x"], "a": 2.0, "b": 3.0, "c": 5.0}), pd.Series({"a": 0, "b": 0, "c": 1}))
-    found = shares(lambda rows: rows["a"] * rows["b"] - rows["c"], row, typical)
+    found = contributions(lambda rows: rows["a"] * rows["b"] - rows["c"], row, typical)
     assert found.to_dict() == pytest.approx({"a": 3, "b": 3, "c": -4})
+
+
+def test_the_columns_of_a_users_feature_move_together():
+    rows = pd.DataFrame(np.random.default_rng(0).standard_normal((200, 2)), columns=["mine:pair.a", "mine:pair_2"])
+    rows = rows.assign(**{"mine:pair.b[1]": rows["mine:pair.a"]}, y=0.0)
+    table = importance(lambda rows: rows["mine:pair.a"] - rows["mine:pair.b[1]"], rows, list(rows.columns[:-1]))
+    assert dict(table[["feature", "importance"]].to_numpy()) == {"mine:pair": 0, "mine:pair_2": 0}

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from ebbwatch.scoring.scores import score
-from ebbwatch.scoring.wording import alert_sentence, verdict_sentence
+from ebbwatch.scoring.event_scores import EventScores
+from ebbwatch.scoring.events import score
 
 
 def predictions(y, probability):
@@ -18,7 +18,7 @@ def test_scores_agree_with_scikit_learn():
     random = np.random.default_rng(3)
     probability = random.random(80).round(1)
     y = (random.random(80) < probability).astype(int)
-    scores = score(predictions(y, probability), 0.3, 4, 1)
+    scores = score(predictions(y, probability), 0.3, 4, 1).as_json()
 
     brier = metrics.brier_score_loss(y, probability)
     assert scores["auc"] == pytest.approx(metrics.roc_auc_score(y, probability))
@@ -30,12 +30,12 @@ def test_scores_agree_with_scikit_learn():
         assert block["cost"] == 4 * fn + fp
     by_class = [list(scores["classes"][name].values()) for name in ("no_event", "event")]
     np.testing.assert_allclose(np.transpose(by_class), metrics.precision_recall_fscore_support(y, probability >= 0.3))
-    assert verdict_sentence(scores).startswith("Evidence of skill")
+    assert EventScores(**scores).sentences()[0].startswith("Evidence of skill")
 
 
 def test_baselines_alert_at_break_even():
-    baselines = score(predictions([1, 1, 0, 0, 0], [0.5] * 5), 0.5, 4, 1)["baselines"]
-    assert {name: rule["cost"] for name, rule in baselines.items()} == {
+    baselines = score(predictions([1, 1, 0, 0, 0], [0.5] * 5), 0.5, 4, 1).baselines
+    assert {name: rule.cost for name, rule in baselines.items()} == {
         "always_alert": 3,
         "never_alert": 8,
         "base_rate": 3,
@@ -47,9 +47,9 @@ def test_baselines_alert_at_break_even():
 
 @pytest.mark.parametrize("y", [[0], [1], [0, 0, 0], [1, 1, 1]])
 def test_one_class_gives_nulls_and_still_a_sentence(y):
-    scores = json.loads(json.dumps(score(predictions(y, [0.4] * len(y)), 0.5, 4, 1), allow_nan=False))
+    scores = json.loads(json.dumps(score(predictions(y, [0.4] * len(y)), 0.5, 4, 1).as_json(), allow_nan=False))
     assert scores["auc"] is scores["auc_interval"] is scores["average_precision"] is None
-    assert "nothing to rank" in verdict_sentence(scores)
+    assert "nothing to rank" in EventScores(**scores).sentences()[0]
 
 
 @pytest.mark.parametrize(
@@ -66,4 +66,4 @@ def test_an_alert_is_called_different_only_beyond_luck(quiet, missed, words):
     y = np.random.default_rng(0).permutation([0, 1] * 40)
     probability = np.ones(80)
     probability[np.flatnonzero(y == 0)[:quiet]] = probability[np.flatnonzero(y == 1)[:missed]] = 0
-    assert f"{words} always alerting" in alert_sentence(score(predictions(y, probability), 0.5, 4, 1))
+    assert f"{words} always alerting" in score(predictions(y, probability), 0.5, 4, 1).alert_sentence()

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 import tomlkit
 
 from ebbwatch.records import schema
-from ebbwatch.records.database import reading, rows
+from ebbwatch.records.connections import rows
 from tests.desk import make_bars
 from tests.servers.loopback import running
 
@@ -45,7 +45,7 @@ def test_a_cluster_gives_the_same_results_stops_bad_data_and_opens_a_test_once(o
         both = [subprocess.Popen([*EBBWATCH, "run", study, "--open-test", "--project", opened.root]) for study in "ab"]
         endings = dict(zip("ab", (process.wait(600) for process in both), strict=True))
         assert sorted(endings.values()) == [0, 3]
-        with reading(opened.project) as records:
+        with opened.state().records.connection() as records:
             assert (records.dialect.name, len(rows(records, schema.results))) == ("postgresql", 2)
 
         winner = min(endings, key=endings.get)

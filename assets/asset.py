@@ -1,0 +1,126 @@
+"""The one wrapper that makes a step of a study into a Dagster asset, with its checks and its failures."""
+
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import dagster as dg
+
+from assets.step import Request, Step
+from data_checks.data_docs import write_data_docs
+from data_checks.suite import Suite
+from ebbwatch import clock
+from ebbwatch.errors import DataError, EbbwatchError, StudyError, exit_status_of
+from ebbwatch.files import digest
+from ebbwatch.findings import Checked, Finding
+from ebbwatch.live import webhook
+from ebbwatch.live.publishing import write_overview, write_report
+from ebbwatch.models.fitting import cache_compilations
+from ebbwatch.versions import code_version
+from ebbwatch.workspace.kinds import load_study
+from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.stored_study import StoredStudy, records_of
+
+Metadata = dict[str, Any]
+Phase = Literal["always", "fitting", "test", "live"]
+"""What a job chooses its assets by."""
+
+_SEVERITIES = {"error": dg.AssetCheckSeverity.ERROR, "warning": dg.AssetCheckSeverity.WARN}
+
+
+@dataclass(frozen=True)
+class Asset:
+    """`materialize` does the work, runs the `suites`, and returns metadata. It follows the assets in `after`."""
+
+    name: str
+    description: str | None
+    materialize: Callable[[Step], Metadata]
+    after: Sequence[str]
+    suites: Sequence[Suite]
+    phase: Phase
+    freshness: dg.FreshnessPolicy | None = None
+
+    def definition(self, project: Project, study: str, kind: str) -> dg.AssetsDefinition:
+        key = dg.AssetKey([study, self.name])
+
+        @dg.asset(
+            key=key,
+            description=self.description,
+            deps=[dg.AssetKey([study, parent]) for parent in self.after],
+            group_name=study,
+            code_version=code_version(),
+            freshness_policy=self.freshness,
+            check_specs=[
+                dg.AssetCheckSpec(check.name, asset=key, description=check.holds, blocking=check.severity == "error")
+                for suite in self.suites
+                for check in suite.checks
+            ],
+        )
+        def run(context: dg.AssetExecutionContext, request: Request) -> Iterator[Any]:
+            step = None
+            try:
+                step = Step(project, load_study(project, study), request, context.run.run_id)
+                if step.study.kind != kind:
+                    step = None
+                    raise StudyError(f"studies/{study}.toml has changed its kind. Reload the definitions.")
+                result = self._materialize(step)
+            except Exception as error:
+                self._report_failure(project, study, step, error)
+                yield from _check_results(step.checked) if step else ()
+                if isinstance(error, EbbwatchError | OSError):
+                    raise dg.Failure(str(error), {"exit_status": exit_status_of(error)}, allow_retries=False) from None
+                raise
+            yield result
+            yield from _check_results(step.checked)
+
+        return run
+
+    def _materialize(self, step: Step) -> dg.MaterializeResult[Any]:
+        cache_compilations(step.project.cache / "jax")
+        metadata = self.materialize(step)
+        step.store.note(self.name, step.checked)
+        version = metadata.get("address") or digest(repr(metadata))[:32]
+        return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(version))
+
+    def _report_failure(self, project: Project, study: str, step: Step | None, error: Exception) -> None:
+        """Leave word of a failure in the report and at the webhook, without hiding it behind another."""
+        with suppress(EbbwatchError, OSError):
+            text, records = f"{study}: the run failed at {self.name}. {error}", records_of(project)
+            webhook.announce(records, study, "run_failed", [text, f"{clock.now():%Y-%m}"], text)
+            webhook.deliver(records)
+        if step and isinstance(error, DataError | StudyError):
+            cause = Checked([] if step.checked.blocks else [Finding(self.name, False, "error", str(error))])
+            with suppress(EbbwatchError, OSError):
+                step.store.note(self.name, step.checked + cause)
+                publish(step.stored())
+
+
+def asset(
+    *, after: Sequence[str], phase: Phase, suites: Sequence[Suite] = (), freshness: dg.FreshnessPolicy | None = None
+) -> Callable[[Callable[[Step], Metadata]], Asset]:
+    """Declare an asset that stores nothing and so runs every time. Its function's name and docstring are its own."""
+    return lambda work: Asset(work.__name__, inspect.getdoc(work), work, after, suites, phase, freshness)
+
+
+def publish(stored: StoredStudy) -> None:
+    """Write the study's Data Docs and report, and the page that lists all studies."""
+    write_data_docs(stored.folder / "data_docs" / "index.html", stored.study.title, stored.store.noted())
+    write_report(stored)
+    write_overview(stored.project)
+
+
+def _check_results(checked: Checked) -> Iterator[dg.AssetCheckResult]:
+    for finding in checked.findings:
+        yield dg.AssetCheckResult(
+            check_name=finding.name,
+            passed=finding.passed,
+            severity=_SEVERITIES[finding.severity],
+            description=finding.message,
+            metadata={
+                "rows checked": finding.rows,
+                "unexpected rows": finding.unexpected,
+                "expectations": "\n".join(finding.expectations),
+            },
+        )

@@ -1,0 +1,97 @@
+"""An index study's bars and other series, as the ground of its forecasts."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+
+from ebbwatch import clock
+from ebbwatch.calendars import last_session
+from ebbwatch.evaluation.history import Frames, History
+from ebbwatch.index.settings import IndexSettings
+from ebbwatch.market import monitoring, months, wholeness
+from ebbwatch.market.bars import DailyBars, MonthlyBars
+from ebbwatch.market.features import FeatureSet, make_features
+from ebbwatch.market.wholeness import Shortfall
+from ebbwatch.reading.unfinished import doubt_last_bar
+
+
+def frames_of(daily_bars: DailyBars, monthly_bars: MonthlyBars) -> Frames:
+    return {
+        "bars": daily_bars.bars.reset_index(),
+        "month_ends": monthly_bars.bars.index.to_frame(index=False),
+        "series_dates": daily_bars.series_dates,
+    }
+
+
+@dataclass(frozen=True)
+class BarHistory(History):
+    """`file` is where the bars came from."""
+
+    settings: IndexSettings
+    feature_set: FeatureSet
+    file: Path
+
+    @cached_property
+    def bars(self) -> pd.DataFrame:
+        return self.frames["bars"].set_index("date")
+
+    @property
+    def days(self) -> pd.DatetimeIndex:
+        return self.bars.index
+
+    @property
+    def closes(self) -> pd.Series:
+        return self.bars["close"]
+
+    @property
+    def decision_days(self) -> pd.DatetimeIndex:
+        return pd.DatetimeIndex(self.frames["month_ends"]["date"])
+
+    def recent(self) -> Self:
+        """Every bar, since a feature may look back any distance. A user's own may also read any column."""
+        read = [*sorted(self.feature_set.columns_used(self.bars.columns)), *self.feature_set.series_used()]
+        bars = self.bars if self.feature_set.own else self.bars[read]
+        return replace(self, frames={"bars": bars.reset_index(), "month_ends": self.frames["month_ends"]})
+
+    def features(self) -> pd.DataFrame:
+        month_ends = self.decision_days
+        bars = self.bars.loc[month_ends[0].replace(day=1) : month_ends[-1]]
+        with self.feature_set.imported() as functions:
+            return make_features(functions, bars, month_ends)
+
+    def cut_like(self, other: Self) -> Self | None:
+        starts = {column: other.bars[column].first_valid_index() for column in self.bars if column in other.bars}
+        kept = {
+            column: self.bars[column].where(self.days >= (day or pd.Timestamp.max)) for column, day in starts.items()
+        }
+        bars = self.bars.assign(**kept).dropna(subset="close")
+        if bars.equals(self.bars):
+            return None
+        month_ends = self.decision_days[self.decision_days >= other.decision_days[0]]
+        return replace(self, frames={"bars": bars.reset_index(), "month_ends": month_ends.to_frame(index=False)})
+
+    def shortfalls(self, day: pd.Timestamp) -> list[Shortfall]:
+        data, since = self.settings.data, pd.Timestamp(self.settings.sample.end).replace(day=1)
+        found = wholeness.missing_sessions(self.days, since, day, data.calendar, data.accept)
+        if day.date() not in data.accept:
+            doubt = doubt_last_bar(self.file, self.bars, data.calendar) if day == self.days[-1] else None
+            found += wholeness.unfinished_bar(self.bars, day, data.calendar, doubt)
+        dates = self.frames["series_dates"]
+        for name in self.feature_set.series_used():
+            own = pd.DatetimeIndex(dates.loc[dates["series"] == name, "date"])
+            found += wholeness.series_behind(name, own, self.settings.series[name], day, data.calendar)
+        return found
+
+    def awaited(self) -> tuple[str, str] | None:
+        calendar, last_bar = self.settings.calendar, self.days[-1]
+        unfinished = months.last_complete_month(last_bar, calendar) + 1
+        if unfinished >= clock.today(calendar).to_period("M") or self.staleness():
+            return None
+        due = f"{last_session(unfinished, calendar):%Y-%m-%d}"
+        return str(unfinished + 1), f"The bars stop on {last_bar:%Y-%m-%d}, before the month's last session on {due}."
+
+    def staleness(self) -> str | None:
+        return monitoring.staleness(self.days[-1], self.settings.calendar, clock.today(self.settings.calendar))

@@ -1,0 +1,75 @@
+"""The index study, as a kind."""
+
+from ebbwatch.evaluation.graph import Graph
+from ebbwatch.evaluation.history import Frames
+from ebbwatch.index import page, table
+from ebbwatch.index.history import BarHistory, frames_of
+from ebbwatch.index.settings import IndexRecipe, IndexSettings
+from ebbwatch.index.task import IndexTask
+from ebbwatch.market.features import FeatureSet
+from ebbwatch.reading.bars import read_bar_file
+from ebbwatch.reading.data_file import DataFile
+from ebbwatch.reading.series import read_series
+from ebbwatch.report.contents import Contents, Material
+from ebbwatch.scoring.event_scores import EventScores
+from ebbwatch.stages import Values
+from ebbwatch.study import DraftRequest, Study
+
+
+class IndexStudy(Study[IndexSettings, EventScores]):
+    kind = "index"
+    settings_type, recipe_type, scores_type = IndexSettings, IndexRecipe, EventScores
+    graph = Graph(table.STAGES, frames_of, EventScores)
+
+    @classmethod
+    def draft(cls, request: DraftRequest) -> str | None:
+        from ebbwatch.index.draft import draft_study  # Only `init` needs it, and what it imports.
+
+        if request.prices:
+            return None
+        path, stored = request.data
+        return draft_study(
+            path,
+            stored_path=stored,
+            key=request.key,
+            symbol=request.symbol,
+            calendar=request.calendar,
+            label=request.label,
+        )
+
+    @property
+    def question(self) -> str:
+        return self.settings.label.question
+
+    @property
+    def event(self) -> object:
+        return self.settings.label
+
+    @property
+    def task(self) -> IndexTask:
+        settings = self.settings
+        return IndexTask(settings.split, settings.models, settings.alert, settings.listed_days)
+
+    @property
+    def feature_set(self) -> FeatureSet:
+        return FeatureSet(self.settings.all_features, list(self.settings.series), self.code, self.root / "studies")
+
+    def own_inputs(self) -> Values:
+        settings = self.settings
+        series = {
+            name: DataFile(self.path_of(own), own, read_series, own.column) for name, own in settings.series.items()
+        }
+        return {
+            "data": DataFile(self.path_of(settings.data), settings.data, read_bar_file),
+            "series": series,
+            "span": settings.sample.span,
+            "calendar": settings.calendar,
+            "feature_set": self.feature_set,
+            "label": settings.label,
+        }
+
+    def history(self, frames: Frames) -> BarHistory:
+        return BarHistory(frames, self.settings, self.feature_set, self.path_of(self.settings.data))
+
+    def page(self, material: Material[EventScores]) -> Contents:
+        return page.contents(material, self.settings)

@@ -1,0 +1,45 @@
+"""Taking a study through the gate: spending the months of its development, and opening its test."""
+
+from typing import Any
+
+from ebbwatch.errors import DataError
+from ebbwatch.evaluation.result import Result, score_test
+from ebbwatch.evaluation.stages import Splits
+from ebbwatch.evaluation.walk_forward import Walk
+from ebbwatch.records.gate import Gate
+from ebbwatch.records.ledger import Months
+from ebbwatch.records.openings import Opening, Tested
+from ebbwatch.stages import call_with
+from ebbwatch.workspace.store import Store
+
+
+def months_of_test(splits: Splits) -> Months:
+    return Months.of(splits.part("test"))
+
+
+def admit(gate: Gate, splits: Splits, *, to_open: bool) -> bool:
+    """Spend the months of training and validation, and say whether the test can still be clean."""
+    return not gate.admit(Months.of(splits.development.rows), months_of_test(splits), to_open=to_open)
+
+
+def open_test(gate: Gate, store: Store) -> Tested[Any]:
+    splits, chosen = store.read(store.graph.splits), store.read(store.graph.validation)
+    return gate.open(months_of_test(splits), splits.outline, chosen, store.data_hash, lambda one: _score(store, one))
+
+
+def _score(store: Store, opening: Opening[Any]) -> Result:
+    """Score the months that the opening has spent, with the candidate and the boundaries that it fixed."""
+    study, table, test = store.study, store.read(store.graph.splits).table, opening.split.test
+    wanted = table.rows[table.rows["decided"].dt.strftime("%Y-%m").between(test.start, test.end)]
+    if wanted.empty or Months.of(wanted) != opening.months:
+        raise DataError(
+            f"The opening of {opening.opened_at[:10]} was interrupted, and the data no longer cover its "
+            f"months, {opening.months}. Restore them and run again."
+        )
+    chosen, models = opening.validation, store.read(store.graph.model)
+    # An interrupted opening may be finished from a study file that names its candidates otherwise.
+    same_model = opening.data_hash == store.data_hash and study.task.candidates.get(chosen.model) == chosen.candidate
+    walk = Walk(
+        table, study.task.split, opening.split.validation.start, [models.first[chosen.model]] if same_model else []
+    )
+    return score_test(study.task, walk, wanted.index, chosen, study.history(call_with(store.graph.history, store)))

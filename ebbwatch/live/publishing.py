@@ -1,0 +1,53 @@
+"""Publishing a study's report, and the project's overview."""
+
+from pathlib import Path
+from typing import Any
+
+from ebbwatch.report import overview, page
+from ebbwatch.report.contents import Material
+from ebbwatch.report.periods import Period
+from ebbwatch.scoring.wording import BACKFILLED, FLATTERED
+from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.stored_study import StoredStudy
+
+
+def write_report(stored: StoredStudy) -> Path:
+    """Write the report of whatever exists so far, and leave its summary for the overview."""
+    material = Material(
+        study=stored.study,
+        question=stored.study.question,
+        split=stored.split,
+        validation=stored.validation,
+        test=stored.test,
+        log=stored.log,
+        forecasts=stored.forecasts,
+        periods={period.name: period for period in _periods(stored)},
+        checks=stored.checks,
+        warnings=stored.warnings,
+        edits_since_test=None if stored.test else stored.gate.edits_since_test(),
+        provenance=stored.provenance,
+        output=stored.output,
+    )
+    contents = stored.study.page(material)
+    overview.leave_summary(stored.folder, stored.project.study_file(stored.study.name), material, contents.headline)
+    return page.write_report(stored.folder, material, contents)
+
+
+def write_overview(project: Project) -> Path:
+    with project.lock("overview"):
+        study_files = {name: project.studies / f"{name}.toml" for name in project.names()}
+        return overview.write_overview(project.reports, project.root.name, study_files)
+
+
+def _periods(stored: StoredStudy) -> list[Period[Any]]:
+    periods = []
+    if validation := stored.validation:
+        periods.append(Period("validation", validation.predictions, validation.scores, FLATTERED))
+    if test := stored.test:
+        periods.append(Period("test", test.predictions, test.scores, test.reuse_note))
+    for name, scores in stored.track_record.items():
+        if scores:
+            periods.append(
+                Period(name, stored.scored(live=name == "live"), scores, "" if name == "live" else BACKFILLED)
+            )
+    return periods

@@ -1,0 +1,146 @@
+"""The tested model, as the records keep it, and whether today's code and data still amount to it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from ebbwatch.evaluation.history import History
+from ebbwatch.evaluation.result import models_to_keep
+from ebbwatch.evaluation.snapshots import Snapshot, gap_from
+from ebbwatch.evaluation.walk_forward import CANDIDATE, Refit, Walk
+from ebbwatch.market.wholeness import Shortfall
+from ebbwatch.reading.files import some
+from ebbwatch.records.log import Forecast, Log, NewForecast
+from ebbwatch.records.openings import Tested
+from ebbwatch.splits import Table, refit_blocks
+from ebbwatch.study import Study
+
+# A stored model forecasts in double precision, so it repeats itself far more closely than a second fit does.
+_SAME_FORECAST, _SAME_FIT = 1e-6, 1e-4
+_RESTORE = "Give the study a file with its whole history."
+
+
+class TestedModel:
+    """The stored refits of a tested recipe, set to walk over today's table."""
+
+    def __init__(
+        self,
+        study: Study[Any, Any],
+        tested: Tested[Any],
+        log: Log,
+        issued: list[Forecast],
+        table: Table,
+        history: History,
+    ) -> None:
+        self.study, self.tested, self.history = study, tested, history
+        self.task, self.snapshot, self.stored = study.task, log.snapshot(), log.refits()
+        self.recorded = pd.concat(
+            [tested.predictions, *(forecast.predictions for forecast in issued)], ignore_index=True
+        )
+        self.forecaster = self.task.forecaster(tested.validation.candidate)
+        self.walk = Walk(table, self.task.split, tested.split.validation.start, self.stored)
+
+    @cached_property
+    def mismatch(self) -> str | None:
+        """Say so if data that have not changed no longer give the recorded predictions."""
+        if not self.snapshot:
+            return self._mismatch_of_a_second_fit()
+        if (gap := self._gap(self.snapshot, self.study.history(self.snapshot.history))) <= _SAME_FORECAST:
+            return None
+        return (
+            f"On the very data that it had before, the tested model now misses its recorded predictions by {gap:.2g}: "
+            "a feature's code or a library has changed."
+        )
+
+    def shortfalls(self, day: pd.Timestamp) -> list[Shortfall]:
+        """Why the forecast on `day` would not be the tested model's."""
+        if self.mismatch:
+            return [
+                Shortfall(self.mismatch, "Go back to the versions and the data of the opening.", needs_a_person=True)
+            ]
+        causes = [self._history_lost_to_features, self._history_lost_to_refit(day)]
+        return [Shortfall(cause, _RESTORE, needs_a_person=True) for cause in causes if cause]
+
+    def contributions(self, day: pd.Timestamp) -> dict[str, float]:
+        refit = self.walk.at_hand[CANDIDATE, self._block_of(day)]
+        rows = self.walk.rows[self.walk.rows["decided"] == day]
+        return self.forecaster.contributions(self.forecaster.load(refit.model), rows)
+
+    def inherited_notes(self, day: pd.Timestamp, earlier: Sequence[NewForecast]) -> list[str]:
+        """A refit outlasts the month in which it was made, and so does whatever its inputs lacked then."""
+        block = self._block_of(day)
+        if block == self._block_of(self.tested.predictions["decided"].max()):
+            return []
+        same_model = [each for each in earlier if self._block_of(each.predictions["decided"].max()) == block]
+        if same_model and same_model[0].notes:
+            return [f"Its model was fitted for {same_model[0].month}: see that forecast's notes."]
+        return []
+
+    def to_keep(self, issued_on: list[pd.Timestamp]) -> tuple[list[Refit], Snapshot | None]:
+        """What the records should gain beside the forecasts of these days.
+
+        A new snapshot is the mark from here on: after a hold on the model was accepted, or where there was none.
+        """
+        accepted = any(self.shortfalls(day) for day in issued_on)
+        if not accepted and (self.snapshot or self.mismatch or self._last_recorded.empty):
+            return list(self.walk.used.values()) if issued_on else [], None
+        day = max(issued_on, default=self._last_recorded["decided"].max())
+        refits, snapshot = models_to_keep(self.task, self.walk, day, self.tested.validation.candidate, self.history)
+        return [*self.walk.used.values(), *refits], snapshot
+
+    def _gap(self, snapshot: Snapshot, history: History) -> float:
+        return gap_from(snapshot, history, self.forecaster, self.walk.at_hand[CANDIDATE, snapshot.block])
+
+    @cached_property
+    def _last_recorded(self) -> pd.DataFrame:
+        """Today's rows of the last refit that has recorded predictions, with those as `recorded`."""
+        blocks = refit_blocks(self.recorded["decided"], self.walk.start, self.task.split.refit)
+        last = self.recorded.iloc[[*blocks.values()][-1]]
+        then = pd.Series(last["prediction"].array, _keys(last))
+        rows = self.walk.rows[["entity", "decided"]]
+        return rows.assign(recorded=then.reindex(_keys(rows)).array).dropna()
+
+    def _mismatch_of_a_second_fit(self) -> str | None:
+        """Records of format 1 have no model, so it is fitted once more, and must give what it gave.
+
+        A revised close changes a few predictions, and another model changes most: hence the median.
+        """
+        if self._last_recorded.empty:
+            return "The records keep no model for this test, and the data no longer have the months to check one by."
+        now = self.walk.forecast(self.forecaster, self._last_recorded.index)["prediction"]
+        if (gap := (now - self._last_recorded["recorded"]).abs().median()) <= _SAME_FIT:
+            return None
+        return (
+            f"The records keep no model for this test. Fitted again, it misses the recorded predictions by {gap:.2g}."
+        )
+
+    @cached_property
+    def _history_lost_to_features(self) -> str | None:
+        cut = self.study.history(self.snapshot.history).cut_like(self.history) if self.snapshot else None
+        if self.snapshot and cut and self._gap(self.snapshot, cut) > _SAME_FORECAST:
+            return "The data start later than they did, and the features look back into what has gone."
+        return None
+
+    def _history_lost_to_refit(self, day: pd.Timestamp) -> str | None:
+        stored = any(refit.role == CANDIDATE and refit.block == self._block_of(day) for refit in self.stored)
+        if not self.snapshot or (stored and not self.task.predicts_from_past_rows):
+            return None
+        present = set(self.walk.table.learning["decided"].dt.strftime("%Y-%m").unique())
+        recorded = self.recorded["decided"].dt.strftime("%Y-%m").unique()
+        had = {*self.snapshot.months, *(month for month in recorded if month > self.snapshot.months[-1])}
+        earlier = sorted(month for month in present | had if month < f"{day:%Y-%m}")
+        # The last of them may not be known yet, and then the window reaches one further back.
+        needed = earlier[-self.task.split.window - 1 :] if self.task.split.window else earlier
+        if gone := [month for month in needed if month not in present]:
+            return f"The refit needs months that the data no longer give: {some(gone, 3)}."
+        return None
+
+    def _block_of(self, day: pd.Timestamp) -> str:
+        (block,) = refit_blocks([day], self.walk.start, self.task.split.refit)
+        return block
+
+
+def _keys(rows: pd.DataFrame) -> pd.MultiIndex:
+    return pd.MultiIndex.from_arrays([rows["entity"], rows["decided"].dt.to_period("M")])

@@ -1,0 +1,94 @@
+"""Connections to a database of records. Its JSON columns may hold frames and bytes."""
+
+import json
+from base64 import b64decode, b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import is_dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import sqlalchemy as sa
+
+from ebbwatch.files import replacing
+
+_WAIT_SECONDS = 120
+
+
+def url_of(file: Path) -> sa.URL:
+    return sa.URL.create("sqlite", database=str(file))
+
+
+def connect(url: sa.URL) -> sa.Connection:
+    return _engine(url).connect()
+
+
+def in_memory() -> sa.Engine:
+    """A new, empty database that lasts as long as the engine does."""
+    return _new_engine(sa.URL.create("sqlite"), sa.StaticPool)
+
+
+@contextmanager
+def new_file(file: Path) -> Iterator[sa.Connection]:
+    """An empty database, which becomes `file` only if the block ends well."""
+    with replacing(file) as draft, _new_engine(url_of(draft), sa.NullPool).begin() as connection:
+        # Without this, the driver would commit each table by itself.
+        connection.exec_driver_sql("BEGIN")
+        yield connection
+
+
+def add(records: sa.Connection, table: sa.Table, **values: Any) -> Any:
+    """Add a row in a transaction of the records, and return the first part of its key."""
+    records.info["serial"] += 1
+    stamp = {"at": datetime.now(UTC).isoformat(timespec="seconds"), "serial": records.info["serial"]}
+    return records.execute(table.insert(), stamp | values).inserted_primary_key[0]  # type: ignore[index]
+
+
+def rows(records: sa.Connection, table: sa.Table, **equal: Any) -> list[sa.Row[Any]]:
+    """The rows with these values, oldest first."""
+    return list(records.execute(table.select().filter_by(**equal).order_by(*table.primary_key)))
+
+
+def insert_all(target: sa.Connection, table: sa.Table, found: sa.Result[Any]) -> None:
+    if values := [row._asdict() for row in found]:
+        target.execute(table.insert(), values)
+
+
+@lru_cache(maxsize=16)
+def _engine(url: sa.URL) -> sa.Engine:
+    return _new_engine(url, sa.NullPool)
+
+
+def _new_engine(url: sa.URL, pool: type[sa.Pool]) -> sa.Engine:
+    sqlite = {"timeout": _WAIT_SECONDS, "check_same_thread": False}
+    return sa.create_engine(
+        url,
+        poolclass=pool,
+        connect_args=sqlite if url.get_backend_name() == "sqlite" else {},
+        json_serializer=lambda value: json.dumps(value, default=_encode, allow_nan=False),
+        json_deserializer=lambda text: json.loads(text, object_hook=_decode),
+    )
+
+
+def _encode(value: Any) -> dict[str, Any]:
+    if isinstance(value, bytes):
+        return {"$bytes": b64encode(value).decode()}
+    if is_dataclass(value):
+        return vars(value)
+    return {"$frame": [[name, str(column.dtype), _cells(column)] for name, column in value.items()]}
+
+
+def _cells(column: pd.Series) -> list[Any]:
+    values = column.dt.strftime("%Y-%m-%d") if column.dtype.kind == "M" else column
+    return values.astype(object).where(column.notna(), None).tolist()
+
+
+def _decode(value: dict[str, Any]) -> Any:
+    if "$bytes" in value:
+        return b64decode(value["$bytes"])
+    if "$frame" in value:
+        return pd.DataFrame({name: pd.array(cells, dtype) for name, dtype, cells in value["$frame"]}, copy=False)
+    return value

@@ -1,0 +1,69 @@
+"""The last few states of the records, each an SQLite file that can take their place.
+
+Rows are only ever added, so the oldest copy becomes the newest by taking in the rows that it lacks. The cost
+does not grow with the records, and damage to an old row never reaches a copy.
+"""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from ebbwatch.records import schema
+from ebbwatch.records.connections import connect, insert_all, new_file, url_of
+
+_KEPT = 3
+
+
+def copies_in(folder: Path) -> dict[int, Path]:
+    """The copies by the serial of their last row, oldest first."""
+    serials = {path: path.stem.removeprefix("records-") for path in folder.glob("records-*.db")}
+    return dict(sorted((int(serial), path) for path, serial in serials.items() if serial.isdecimal()))
+
+
+def keep_copy(records: sa.Connection, folder: Path) -> None:
+    """Copy the records as they stand, and drop all but the last few copies."""
+    newest = folder / f"records-{records.scalar(sa.select(schema.schema.c.serial)):07d}.db"
+    older = list(copies_in(folder).values())
+    if len(older) >= _KEPT and _brought_up_to_date(older[0], records):
+        older[0].replace(newest)
+    else:
+        with new_file(newest) as copy:
+            copy_whole(records, copy)
+    for old in list(copies_in(folder).values())[:-_KEPT]:
+        old.unlink()
+
+
+def copy_whole(source: sa.Connection, target: sa.Connection) -> None:
+    """Fill an empty database."""
+    schema.metadata.create_all(target)
+    _copy_rows(source, target, after=0)
+    continue_ids(target)
+
+
+def continue_ids(records: sa.Connection) -> None:
+    """After rows were inserted with their ids, have PostgreSQL go on from the highest, as SQLite does unasked."""
+    for table in schema.tables_of_rows() if records.dialect.name == "postgresql" else ():
+        if "id" in table.c:
+            sequence = sa.func.pg_get_serial_sequence(table.name, "id")
+            records.execute(sa.select(sa.func.setval(sequence, sa.func.max(table.c.id))))
+
+
+def _brought_up_to_date(file: Path, records: sa.Connection) -> bool:
+    """False for a copy that is damaged, or of an earlier format."""
+    try:
+        with connect(url_of(file)) as copy:
+            version, serial = copy.execute(schema.schema.select()).one()
+            if version != schema.VERSION:
+                return False
+            _copy_rows(records, copy, after=serial)
+            copy.commit()
+    except sa.exc.SQLAlchemyError:
+        return False
+    return True
+
+
+def _copy_rows(source: sa.Connection, target: sa.Connection, *, after: int) -> None:
+    target.execute(schema.schema.delete())
+    insert_all(target, schema.schema, source.execute(schema.schema.select()))
+    for table in schema.tables_of_rows():
+        insert_all(target, table, source.execute(table.select().where(table.c.serial > after)))

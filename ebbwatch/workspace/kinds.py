@@ -1,0 +1,49 @@
+"""The registry of the kinds of study, and loading a study file as its kind."""
+
+from typing import Any
+
+from pydantic import ValidationError
+
+from ebbwatch.errors import StudyError
+from ebbwatch.firms.study import FirmStudy
+from ebbwatch.index.study import IndexStudy
+from ebbwatch.market.own_features import source_of
+from ebbwatch.settings import explain, read_toml, unknown
+from ebbwatch.study import DraftRequest, Study
+from ebbwatch.workspace.project import Project
+
+KINDS: dict[str, type[Study[Any, Any]]] = {
+    IndexStudy.kind: IndexStudy,
+    FirmStudy.kind: FirmStudy,
+}
+_UNLESS_NAMED = IndexStudy.kind
+
+
+def load_study(project: Project, name: str) -> Study[Any, Any]:
+    path = project.require(name)
+    text, tables = read_toml(path)
+    named = str(tables.get("kind", _UNLESS_NAMED))
+    if named not in KINDS:
+        raise StudyError(f"{path}: {unknown('kind', named, list(KINDS))}")
+    kind = KINDS[named]
+    # With these tables present, an error names the key that is missing inside them.
+    required: dict[str, Any] = {table: {} for table in ("data", "sample") if table in kind.settings_type.model_fields}
+    try:
+        settings = kind.settings_type.model_validate(required | tables)
+    except ValidationError as error:
+        raise StudyError(explain(path, error)) from None
+    return kind(project.root, name, text, settings, source_of(settings.own_features, project.studies))
+
+
+def kind_of(project: Project, name: str) -> str:
+    """The kind of a study, even if its file is wrong."""
+    try:
+        named = str(read_toml(project.study_file(name))[1].get("kind"))
+    except StudyError:
+        return _UNLESS_NAMED
+    return named if named in KINDS else _UNLESS_NAMED
+
+
+def draft(request: DraftRequest) -> str:
+    """The study file of the first kind that takes the request."""
+    return next(text for kind in KINDS.values() if (text := kind.draft(request)))

@@ -1,0 +1,148 @@
+"""Everything that exists of a study so far, in the store and in the records. Reading it fits nothing."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+import sqlalchemy as sa
+
+from ebbwatch.evaluation.history import History
+from ebbwatch.evaluation.stages import Splits
+from ebbwatch.evaluation.validation import Validation
+from ebbwatch.findings import Finding
+from ebbwatch.records.database import Records
+from ebbwatch.records.gate import Gate
+from ebbwatch.records.ledger import LedgerEntry
+from ebbwatch.records.log import Forecast, Log
+from ebbwatch.records.openings import Tested
+from ebbwatch.scoring.scores import ForecastSummary, Scores
+from ebbwatch.splits import Outline, outcome_columns
+from ebbwatch.study import Study
+from ebbwatch.versions import versions
+from ebbwatch.workspace.kinds import load_study
+from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.store import Store
+
+
+def records_of(project: Project) -> Records:
+    cluster = project.cluster
+    return Records(project.records_file, project.cache, sa.make_url(cluster.database_url) if cluster else None)
+
+
+class StoredStudy:
+    """Each attribute is read once, when it is first asked for. What is missing, stale or sealed is None or empty."""
+
+    def __init__(self, project: Project, study: Study[Any, Any], store: Store | None = None) -> None:
+        self.project, self.study = project, study
+        self.store, self.records = store or Store(project.cache, study), records_of(project)
+
+    @classmethod
+    def load(cls, project: Project, name: str) -> Self:
+        return cls(project, load_study(project, name))
+
+    @property
+    def folder(self) -> Path:
+        """Where the report goes."""
+        return self.project.reports / self.study.name
+
+    def output(self, stage: str) -> Any:
+        """The current output of the stage with this name, if the study has such a stage."""
+        return self.store.peek(self.study.graph[stage]) if stage in self.study.graph else None
+
+    @property
+    def splits(self) -> Splits | None:
+        return self.store.peek(self.study.graph.splits)
+
+    @cached_property
+    def history(self) -> History | None:
+        """The checked data to the end of the files, as of the last refresh."""
+        latest = self.store.peek(self.study.graph.latest_rows)
+        return self.study.history(latest.history) if latest else None
+
+    @cached_property
+    def split(self) -> Outline | None:
+        """As it was at the opening, once there is one."""
+        if self.test:
+            return self.test.split
+        return self.splits.outline if self.splits else None
+
+    @cached_property
+    def validation(self) -> Validation[Scores] | None:
+        return self.test.validation if self.test else self.store.peek(self.study.graph.validation)
+
+    @cached_property
+    def gate(self) -> Gate:
+        return Gate(self.records, self.study, self.splits.fingerprints if self.splits else None)
+
+    @cached_property
+    def test(self) -> Tested[Scores] | None:
+        return self.gate.tested()
+
+    @property
+    def recipe_tag(self) -> str:
+        """A tested recipe keeps the tag that it had, whatever settings later releases add."""
+        return self.test.recipe if self.test else self.study.recipe.tag
+
+    @cached_property
+    def ledger(self) -> list[LedgerEntry]:
+        """The months that are spent or sealed, for this series and kind of label."""
+        return self.gate.entries()
+
+    @cached_property
+    def log(self) -> list[Forecast]:
+        return Log(self.records, self.test.id).forecasts(outcome_columns(self.test.predictions)) if self.test else []
+
+    @cached_property
+    def summaries(self) -> list[ForecastSummary]:
+        """One for each forecast in the log."""
+        task, threshold = self.study.task, self.test.validation.threshold if self.test else None
+        return [task.summarise(forecast.predictions, threshold) for forecast in self.log]
+
+    @cached_property
+    def forecasts(self) -> list[dict[str, Any]]:
+        """The whole log as JSON, oldest first."""
+        if not (test := self.test):
+            return []
+        return [
+            {"month": forecast.month, "issued_at": forecast.issued_at, "live": forecast.live}
+            | summary.as_json()
+            | {"verdict": test.scores.verdict, "reused": bool(test.reuse), "recipe": test.recipe}
+            | {"data_hash": forecast.data_hash, "notes": forecast.notes, "accepted": forecast.accepted}
+            for forecast, summary in zip(self.log, self.summaries, strict=True)
+        ]
+
+    def scored(self, *, live: bool) -> pd.DataFrame:
+        """The live or the backfilled forecasts whose outcomes are known, shaped like the test's predictions."""
+        rows = [forecast.predictions for forecast in self.log if forecast.live == live and forecast.scored]
+        return pd.concat(rows, ignore_index=True).dropna(subset="known") if rows else pd.DataFrame()
+
+    @cached_property
+    def track_record(self) -> dict[str, Scores | None]:
+        """The scores of the `live` and of the `backfilled` forecasts, each as for the test."""
+        test, periods = self.test, {"live": self.scored(live=True), "backfilled": self.scored(live=False)}
+        return {
+            name: self.study.task.score(rows, test.validation.threshold) if test and len(rows) else None
+            for name, rows in periods.items()
+        }
+
+    @cached_property
+    def checks(self) -> dict[str, list[Finding]]:
+        """By stage, what its checks found when it last ran."""
+        return {stage: checked.findings for stage, checked in self.store.noted().items() if checked.findings}
+
+    @property
+    def failed_checks(self) -> list[Finding]:
+        return [finding for own in self.checks.values() for finding in own if not finding.passed]
+
+    @property
+    def warnings(self) -> list[str]:
+        """The message of each check that did not pass, once."""
+        return list(dict.fromkeys(finding.message for finding in self.failed_checks))
+
+    @property
+    def provenance(self) -> dict[str, str]:
+        """What is needed, beside the study file, to get the same result again: for a test, as of its opening."""
+        if self.test:
+            return {"recipe": self.recipe_tag, "data": self.test.data_hash} | self.test.versions
+        return {"recipe": self.recipe_tag, "data": self.store.data_hash if self.splits else ""} | versions()

@@ -1,0 +1,2 @@
+def calm(bars):
+    return bars["close"].pct_change().abs().rolling(10).mean()
