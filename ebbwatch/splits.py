@@ -56,18 +56,22 @@ def one_table(features: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Table:
-    """The `rows` that are predicted and scored. Models learn from those too, unless there are `learning_rows`."""
+    """The `rows` that are predicted and scored. Models learn from those too, unless there are `learning_rows`.
+
+    `returns` has each entity's daily `return`, `decided` and `known` on its own day, for a rival that reads the series.
+    """
 
     rows: pd.DataFrame
     learning_rows: pd.DataFrame | None = None
+    returns: pd.DataFrame | None = None
 
     @property
     def learning(self) -> pd.DataFrame:
         return self.rows if self.learning_rows is None else self.learning_rows
 
     def where(self, keep: Callable[[pd.DataFrame], pd.Series]) -> "Table":
-        """The rows of both sorts for which `keep` holds, under the labels that they had."""
-        return Table(self.rows.loc[keep], None if self.learning_rows is None else self.learning_rows.loc[keep])
+        """The rows of every sort for which `keep` holds, under the labels that they had."""
+        return Table(*(None if rows is None else rows.loc[keep] for rows in vars(self).values()))
 
 
 def known_by(known: ArrayLike, day: Any, *, same_day: bool) -> np.ndarray:

@@ -26,7 +26,7 @@ class Result:
 
 
 def score_test(task: Task[Any], walk: Walk, wanted: pd.Index, chosen: Validation[Any], history: History) -> Result:
-    predictions = predict_beside_rivals(task, walk, wanted, chosen.candidate).reset_index(drop=True)
+    predictions = task.condensed(predict_beside_rivals(task, walk, wanted, chosen.candidate)).reset_index(drop=True)
     refits, snapshot = models_to_keep(task, walk, walk.rows.loc[wanted, "decided"].max(), chosen.candidate, history)
     return Result(task.score(predictions, chosen.threshold), predictions, refits, snapshot)
 
@@ -40,7 +40,7 @@ def models_to_keep(
 ) -> tuple[list[Refit], Snapshot]:
     """The refits that the decision on `day` uses, since later ones may too, and a snapshot by the candidate's."""
     last = Walk(walk.table, walk.split, walk.start, walk.at_hand.values())
-    wanted = walk.rows.index[walk.rows["decided"] == day]
+    wanted = walk.rows.index[walk.rows["decided"].dt.to_period("M") == day.to_period("M")]
     predict_beside_rivals(task, last, wanted, candidate)
     (block,) = last.blocks_of(wanted)
     snapshot = take_snapshot(history, last, task.forecaster(candidate), last.used[CANDIDATE, block])

@@ -33,10 +33,11 @@ Fingerprints = dict[str, Fingerprint]
 
 @dataclass(frozen=True, kw_only=True)
 class Features:
-    """`entity`, `decided` and the features, and those of any rows that are only learned from."""
+    """`entity`, `decided` and the features, and those of any rows that are only learned from. `returns` is a table's."""
 
     rows: pd.DataFrame
     learning_rows: pd.DataFrame | None = None
+    returns: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +53,8 @@ def table_of(features: Features, labels: Labels) -> Table:
     """Every row that has its features, whether or not its outcome is known."""
     if features.learning_rows is None or labels.learning_rows is None:
         return Table(one_table(features.rows, labels.rows))
-    return Table(one_table(features.rows, labels.rows), one_table(features.learning_rows, labels.learning_rows))
+    learning_rows = one_table(features.learning_rows, labels.learning_rows)
+    return Table(one_table(features.rows, labels.rows), learning_rows, features.returns)
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,7 @@ def validation(splits: Splits, model: Models, task: Task[ScoresT]) -> Validation
     best = leaderboard["candidate"].iloc[0]
     candidate, first, walk = task.candidates[best], model.first[best], walk_of(best)
 
-    chosen = task.beside_rivals(walk, predictions[best], candidate).reset_index(drop=True)
+    chosen = task.condensed(task.beside_rivals(walk, predictions[best], candidate)).reset_index(drop=True)
     threshold, forecaster = task.threshold(chosen), task.forecaster(candidate)
     explanation = forecaster.explain(forecaster.load(first.model), table.learning, walk.learned(first.block), held_out)
     return Validation(

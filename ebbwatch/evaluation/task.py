@@ -39,6 +39,14 @@ class Task(ABC, Generic[ScoresT]):
     def beside_rivals(self, walk: Walk, predictions: pd.DataFrame, candidate: ModelSettings) -> pd.DataFrame:
         """The predictions with columns for those of the simple rivals."""
 
+    def condensed(self, predictions: pd.DataFrame) -> pd.DataFrame:
+        """What is worth keeping of predictions beside their rivals', once every outcome is known."""
+        return predictions
+
+    def can_score(self, predictions: pd.DataFrame) -> bool:
+        """Whether any of these forecasts, whose outcomes are known, counts towards a score."""
+        return True
+
     @abstractmethod
     def validation_loss(self, predictions: pd.DataFrame) -> tuple[float, dict[str, float]]:
         """A candidate's loss under `rule`, and the figures for its row of the leaderboard."""

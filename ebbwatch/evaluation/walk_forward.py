@@ -1,8 +1,9 @@
 """Forecasting under the refit rule: the one way in which validation, the test and live months are predicted."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -41,15 +42,24 @@ class Walk:
     def rows(self) -> pd.DataFrame:
         return self.table.rows
 
+    def learning_from(self, rows: pd.DataFrame) -> Self:
+        """This walk, for a forecaster that learns from other rows. Its refits are kept with this walk's."""
+        other = copy(self)
+        other.table = replace(self.table, learning_rows=rows)
+        return other
+
     def blocks_of(self, wanted: pd.Index) -> dict[str, pd.DataFrame]:
         """The rows with the `wanted` labels, by block."""
         chosen = self.rows.index.isin(wanted)
         positions = {block: own[chosen[own]] for block, own in self.blocks.items()}
         return {block: self.rows.iloc[own] for block, own in positions.items() if len(own)}
 
+    def first_day(self, block: str) -> pd.Timestamp:
+        return self.rows["decided"].iloc[self.blocks[block]].min()
+
     def learned(self, block: str) -> np.ndarray:
         """The positions, among the table's learning rows, that were known before the block's first decision."""
-        return self.split.learnable(self.table.learning, self.rows["decided"].iloc[self.blocks[block]].min())
+        return self.split.learnable(self.table.learning, self.first_day(block))
 
     def refits(self, forecaster: Forecaster[Any], blocks: Iterable[str], role: str = CANDIDATE) -> list[Refit]:
         """Each block's refit. Those that are not at hand are fitted together."""

@@ -81,9 +81,36 @@ def audit_features(features: list[Feature], bars: pd.DataFrame, month_ends: pd.D
     return pd.DataFrame.from_dict(rows, orient="index", columns=["unrepeatable", "looks_ahead", "first"])
 
 
+def audit_daily(feature: Feature, bars: pd.DataFrame, cuts: int) -> tuple[int, int, str]:
+    """The days on which a feature of daily rows is unrepeatable, those on which it looks ahead, and the first one.
+
+    The bars are cut on days spread over the history and over the month, and every day up to each cut is compared.
+    """
+    # Irregular steps keep the cuts from falling on one day of the week or of the month.
+    places = (np.arange(cuts) + np.random.default_rng(0).random(cuts)) / cuts
+    on_cut_bars: list[pd.DataFrame] = []
+    for stop in np.unique(np.ceil(places * (len(bars) - 1)).astype(int).clip(1)):
+        try:
+            on_cut_bars.append(feature.by_day(bars.iloc[:stop]))
+        except StudyError:
+            if any(earlier.count().any() for earlier in on_cut_bars):
+                raise
+    whole, again = feature.by_day(bars), feature.by_day(bars)
+    unrepeatable, why = _differences(whole, again, "on a second call")
+    if unrepeatable:
+        return unrepeatable, 0, why
+    for cut in on_cut_bars:
+        days, why = _differences(whole.iloc[: len(cut)], cut, f"on the data cut at {cut.index[-1]:%Y-%m-%d}")
+        if days:
+            return 0, days, why
+    return 0, 0, ""
+
+
 def _differences(whole: pd.DataFrame, other: pd.DataFrame, where: str) -> tuple[int, str]:
     columns = whole.columns.union(other.columns, sort=False)
     a, b = (frame.reindex(columns=columns).to_numpy() for frame in (whole, other))
+    if np.array_equal(a, b, equal_nan=True):
+        return 0, ""
     # Rounding leaves a value that is truly zero near zero, where no relative tolerance can hold.
     sizes = np.abs(a[np.isfinite(a)])
     noise = TOLERANCE * 1e-3 * np.median(sizes) if sizes.size else 0.0
@@ -92,4 +119,6 @@ def _differences(whole: pd.DataFrame, other: pd.DataFrame, where: str) -> tuple[
         return 0, ""
     month, column = np.argwhere(differs)[0]
     values = f"{a[month, column]:.12g} on the whole data, {b[month, column]:.12g} {where}"
-    return int(differs.any(axis=1).sum()), f"first in {whole.index[month]}: {values}"
+    place = whole.index[month]
+    when = f"on {place:%Y-%m-%d}" if isinstance(place, pd.Timestamp) else f"in {place}"
+    return int(differs.any(axis=1).sum()), f"first {when}: {values}"

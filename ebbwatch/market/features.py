@@ -1,4 +1,4 @@
-"""From daily bars to one value a month for each feature."""
+"""From daily bars to one value a month, or a day, for each feature."""
 
 import traceback
 from collections import Counter
@@ -18,6 +18,8 @@ from ebbwatch.market.indicators import indicator
 from ebbwatch.reading.source import BAR_COLUMNS
 from ebbwatch.stages import External
 
+_LONGEST_CARRY = pd.Timedelta(days=45)
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -31,6 +33,15 @@ class Feature:
         columns, days, values = self._dated(bars)
         last = pd.DataFrame(values, columns=columns).groupby(days.astype("datetime64[M]")).last()
         return last.set_axis(pd.DatetimeIndex(last.index).to_period("M"))
+
+    def by_day(self, bars: pd.DataFrame) -> pd.DataFrame:
+        """The value on each bar's day: the last one that is dated by then, unless that is over a month old."""
+        columns, days, values = self._dated(bars)
+        wanted = bars.index.to_numpy()
+        if not np.array_equal(days, wanted):
+            dated = pd.DataFrame(values, days).groupby(level=0).last()
+            values = dated.reindex(bars.index, method="ffill", tolerance=_LONGEST_CARRY).to_numpy()
+        return pd.DataFrame(values, bars.index, columns)
 
     def latest(self, bars: pd.DataFrame) -> dict[str, float]:
         """The values in the bars' last month alone, at a fraction of the cost of `by_month`."""
@@ -95,17 +106,17 @@ class FeatureSet(External):
         return [self.names, sorted(self.series), self.code]
 
     @contextmanager
-    def imported(self) -> Iterator[list[Feature]]:
+    def imported(self, *, daily: bool = False) -> Iterator[list[Feature]]:
         with own_features.imported(self.own, self.folder) as functions:
             functions |= {name: itemgetter(name) for name in self.series}
-            functions |= {name: indicator(name).compute for name in self.built_in}
+            functions |= {name: indicator(name, daily=daily).compute for name in self.built_in}
             yield [Feature(name, functions[name]) for name in self.names]
         if own_features.source_of(self.own, self.folder) != self.code:
             raise StaleInput("The features' code was edited while it ran. Run again.")
 
     def columns_used(self, present: Collection[str]) -> frozenset[str]:
         """The bar columns whose faults would reach a result."""
-        needed = [indicator(name).needs for name in self.built_in]
+        needed = [each.needs | (each.prefers & set(present)) for each in map(indicator, self.built_in)]
         named = own_features.words_in(self.code) & set(BAR_COLUMNS) & set(present)
         return frozenset({"close"}.union(named, *needed))
 

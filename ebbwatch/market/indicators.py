@@ -2,6 +2,7 @@
 
 Each function takes the daily bars and the position of every month's last bar, and gives one value a month.
 The look-ahead audit calls it again for every month of the sample, hence NumPy and month ends only.
+For daily rows it is given every position instead.
 Volatilities are scaled to a month of 20 sessions, whatever their window.
 """
 
@@ -18,25 +19,34 @@ from ebbwatch.errors import StudyError
 from ebbwatch.settings import unknown
 
 SESSIONS_A_MONTH = 20
+# On daily rows, a month is this many sessions up to or after the day.
+ROLLING_MONTH = 21
 LONGEST_WINDOW = 2_500
+_FEWEST_FOR_USUAL, _TREND_UNIT = 250, 60
 
 
 @dataclass(frozen=True)
 class Indicator:
-    """`compute` is called like a user's own feature; `needs` names the columns of the bars that it reads."""
+    """`compute` is called like a user's own feature; `needs` names the columns of the bars that it reads.
+
+    It also reads those that it `prefers`, if the bars have them.
+    """
 
     compute: Callable[[pd.DataFrame], pd.Series | pd.DataFrame]
     needs: frozenset[str]
+    prefers: frozenset[str]
 
 
 @dataclass(frozen=True)
 class Family:
-    """A feature for any window. One that is `positive` also comes as a logarithm."""
+    """A feature for any window. One that is `positive` also comes as a logarithm. One `in_months` counts months."""
 
     values: Callable[..., np.ndarray | dict[str, np.ndarray]]
     needs: tuple[str, ...] = ("close",)
     positive: bool = False
     shortest: int = 2
+    in_months: bool = False
+    prefers: tuple[str, ...] = ()
 
 
 def month_ends(index: pd.DatetimeIndex) -> np.ndarray:
@@ -116,6 +126,28 @@ def _average_move(bars: pd.DataFrame, ends: np.ndarray, half_life: int) -> np.nd
     return _weighted_mean(np.abs(_returns(bars)), ends, half_life)
 
 
+def _true_ranges(bars: pd.DataFrame) -> np.ndarray:
+    """Each day's range with the gap from the close before, or twice its absolute return where it has no range."""
+    stand_in = 2 * np.abs(_returns(bars))
+    if "high" not in bars or "low" not in bars:
+        return stand_in
+    high, low, before = _column(bars, "high"), _column(bars, "low"), np.r_[np.nan, _column(bars, "close")[:-1]]
+    return np.where((high > low) & (low > 0), np.log(np.maximum(high, before) / np.minimum(low, before)), stand_in)
+
+
+def _true_range(bars: pd.DataFrame, ends: np.ndarray, half_life: int) -> np.ndarray:
+    return _weighted_mean(_true_ranges(bars), ends, half_life)
+
+
+def _mean_so_far(daily: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    return pd.Series(daily).expanding(_FEWEST_FOR_USUAL).mean().to_numpy()[ends]
+
+
+def _trend(bars: pd.DataFrame, ends: np.ndarray, half_life: int) -> np.ndarray:
+    """The weighted mean return, in units of the average move of the last months."""
+    return _weighted_mean(_returns(bars), ends, half_life) / _average_move(bars, ends, _TREND_UNIT)
+
+
 def _fall_from_peak(bars: pd.DataFrame, ends: np.ndarray, days: int) -> np.ndarray:
     close = _column(bars, "close")
     return 1 - close[ends] / _windows(close, ends, days).max(axis=1)
@@ -138,9 +170,9 @@ def _trading_families(column: str) -> dict[str, Family]:
     monthly = partial(_traded, column, per_session=False)
     per_session = partial(_traded, column, per_session=True)
     return {
-        f"{column}_growth": Family(lambda *month: _change(monthly(*month)), (column,)),
-        f"{column}_per_session": Family(per_session, (column,), positive=True),
-        f"{column}_per_session_growth": Family(lambda *month: _change(per_session(*month)), (column,)),
+        f"{column}_growth": Family(lambda *month: _change(monthly(*month)), (column,), in_months=True),
+        f"{column}_per_session": Family(per_session, (column,), positive=True, in_months=True),
+        f"{column}_per_session_growth": Family(lambda *month: _change(per_session(*month)), (column,), in_months=True),
     }
 
 
@@ -158,8 +190,8 @@ def _daily_window(bars: pd.DataFrame, ends: np.ndarray, days: int) -> dict[str, 
 
 # N stands for the window: `d` counts sessions and `m` months.
 FAMILIES = {
-    "monthly_return": Family(partial(_momentum, months=1)),
-    "momentum_Nm": Family(_momentum, shortest=1),
+    "monthly_return": Family(partial(_momentum, months=1), in_months=True),
+    "momentum_Nm": Family(_momentum, shortest=1, in_months=True),
     "realized_volatility": Family(partial(_realized_volatility, days=20), positive=True),
     "realized_volatility_Nd": Family(_realized_volatility, positive=True),
     "ewm_volatility_Nd": Family(_ewm_volatility, positive=True),
@@ -167,6 +199,13 @@ FAMILIES = {
     "range_volatility_Nd": Family(_range_volatility, ("high", "low", "close"), positive=True),
     "average_range_Nd": Family(_average_range, ("high", "low", "close"), positive=True),
     "average_move_Nd": Family(_average_move, positive=True),
+    "true_range_Nd": Family(_true_range, positive=True, shortest=1, prefers=("high", "low")),
+    "usual_true_range": Family(
+        lambda bars, ends: _mean_so_far(_true_ranges(bars), ends), positive=True, prefers=("high", "low")
+    ),
+    "usual_move": Family(lambda bars, ends: _mean_so_far(np.abs(_returns(bars)), ends), positive=True),
+    "trend_Nd": Family(_trend),
+    "trend_size_Nd": Family(lambda *window: np.abs(_trend(*window))),
     "fall_from_peak_Nd": Family(_fall_from_peak),
     "distance_from_average_Nd": Family(_distance_from_average),
     **_trading_families("turnover"),
@@ -178,8 +217,18 @@ _PATTERNS = FAMILIES | {f"log_{name}": family for name, family in FAMILIES.items
 _WINDOW = re.compile(r"(?<=_)[0-9]+(?=[dm]?$)")
 
 
-def indicator(name: str) -> Indicator:
-    """The built-in feature of that name, such as `momentum_3m` or `log_range_volatility_20d`."""
+def _in_rolling_months(family: Family, bars: pd.DataFrame, window: list[int]) -> np.ndarray:
+    """A value for each day, as if a month ended on it and on every 21st session before it."""
+    values = np.full(len(bars), np.nan)
+    for first in range(ROLLING_MONTH - 1, min(2 * ROLLING_MONTH - 1, len(bars))):
+        ends = np.arange(first, len(bars), ROLLING_MONTH)
+        start = first + 1 - ROLLING_MONTH
+        values[ends] = family.values(bars.iloc[start : ends[-1] + 1], ends - start, *window)
+    return values
+
+
+def indicator(name: str, *, daily: bool = False) -> Indicator:
+    """The built-in feature of that name, such as `momentum_3m`: at month ends, or else `daily`."""
     window = [int(digits) for digits in _WINDOW.findall(name)]
     family = None if "N" in name else _PATTERNS.get(_WINDOW.sub("N", name))
     if family is None:
@@ -189,12 +238,13 @@ def indicator(name: str) -> Indicator:
         raise StudyError(f"the window of feature {name!r} must be from {family.shortest} to {LONGEST_WINDOW}.")
 
     def compute(bars: pd.DataFrame) -> pd.Series | pd.DataFrame:
-        ends = month_ends(bars.index)
+        ends = np.arange(len(bars)) if daily else month_ends(bars.index)
         with np.errstate(divide="ignore", invalid="ignore"):
-            values = family.values(bars, ends, *window)
+            rolling = daily and family.in_months
+            values = _in_rolling_months(family, bars, window) if rolling else family.values(bars, ends, *window)
             if isinstance(values, dict):
                 return pd.DataFrame(np.column_stack(list(values.values())), bars.index[ends], list(values))
             values = np.log(values) if name.startswith("log_") else values
         return pd.Series(np.where(np.isfinite(values), values, np.nan), bars.index[ends], name=name)
 
-    return Indicator(compute, frozenset(family.needs))
+    return Indicator(compute, frozenset(family.needs), frozenset(family.prefers))

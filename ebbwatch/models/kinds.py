@@ -9,7 +9,7 @@ from pydantic import Field, TypeAdapter, model_validator
 
 from ebbwatch.settings import STORED, Settings
 
-Target = Literal["event", "classes", "value"]
+Target = Literal["event", "classes", "value", "distribution"]
 Activation = Literal["sigmoid", "tanh", "relu", "linear"]
 Optimiser = Literal["sgd", "momentum", "adam", "edbd"]
 Loss = Literal["cross_entropy", "mse", "mae", "mape", "msle"]
@@ -58,6 +58,14 @@ class Ols(_WithoutWindow):
 
     targets = ("value",)
     kind: Literal["ols"] = "ols"
+
+
+class Ridge(_WithoutWindow):
+    """The risk study's pooled regression. `l2` is the penalty on the level of volatility, for each market pooled."""
+
+    targets = ("distribution",)
+    kind: Literal["ridge"] = "ridge"
+    l2: Positive = 30.0
 
 
 class Perceptron(_WithoutWindow):
@@ -212,7 +220,7 @@ class Recurrent(_Windowed):
 
 
 ModelSettings = Annotated[
-    Mlp | Logistic | Ols | Perceptron | GradientBoosting | Network | OlsNetwork | LogitNetwork | Cnn | Recurrent,
+    Mlp | Logistic | Ols | Ridge | Perceptron | GradientBoosting | Network | OlsNetwork | LogitNetwork | Cnn | Recurrent,
     Field(discriminator="kind"),
 ]
 _MODEL: TypeAdapter[ModelSettings] = TypeAdapter(ModelSettings)

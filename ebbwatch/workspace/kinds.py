@@ -8,11 +8,13 @@ from ebbwatch.errors import StudyError
 from ebbwatch.firms.study import FirmStudy
 from ebbwatch.index.study import IndexStudy
 from ebbwatch.market.own_features import source_of
+from ebbwatch.risk.study import RiskStudy
 from ebbwatch.settings import explain, read_toml, unknown
 from ebbwatch.study import DraftRequest, Study
 from ebbwatch.workspace.project import Project
 
 KINDS: dict[str, type[Study[Any, Any]]] = {
+    RiskStudy.kind: RiskStudy,
     IndexStudy.kind: IndexStudy,
     FirmStudy.kind: FirmStudy,
 }
