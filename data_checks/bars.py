@@ -15,7 +15,7 @@ from ebbwatch import clock
 from ebbwatch.market import quality
 from ebbwatch.market.bars import Data
 from ebbwatch.market.features import FeatureSet
-from ebbwatch.reading.faults import ROUNDING, RULES, Rule, day_range
+from ebbwatch.reading.faults import ROUNDING, RULES, Rule, day_range, has_no_range
 from ebbwatch.reading.source import ACTIVITY, BAR_COLUMNS, PRICES
 from ebbwatch.stages import Span
 
@@ -47,7 +47,10 @@ def _bars(data: Data, feature_set: FeatureSet, span: Span) -> pd.DataFrame:
         for name, own in bars.items()
         if name in ACTIVITY
     }
-    rows = bars.assign(date=bars.index.as_unit("ns"), **bounds, **traded).iloc[data.contents.filed]
+    # On a bar with no range, the close stands for the prices that it lacks.
+    stand_in = bars["close"].where(has_no_range(bars))
+    prices = {name: own.where(own.notna(), stand_in.to_numpy()) for name, own in bars.items() if name in PRICES}
+    rows = bars.assign(date=bars.index.as_unit("ns"), **bounds, **traded, **prices).iloc[data.contents.filed]
     accepted = rows.index.isin(pd.to_datetime(list(data.settings.accept)))
     rows = rows[rows["date"].between(span.first, span.last) & ~accepted]
     found = {rule.name: _faults(inspection, rule) for rule in RULES} | {"unused": quality.unused_faults(inspection)}

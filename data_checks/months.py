@@ -16,6 +16,7 @@ def _months(monthly_bars: MonthlyBars, daily_bars: DailyBars, calendar: str | No
         return bars
     reaches = pd.Timestamp(daily_bars.reaches)
     absent = pd.period_range(bars.index.min(), max(bars.index.max(), reaches.to_period("M") - 1)).difference(bars.index)
+    absent = absent[~absent.astype(str).isin(daily_bars.closures)]
     rows = pd.concat([bars, pd.DataFrame(index=absent)]).sort_index()
     first, last = rows.index == rows.index[0], rows.index == rows.index[-1]
     return rows.assign(
@@ -23,7 +24,7 @@ def _months(monthly_bars: MonthlyBars, daily_bars: DailyBars, calendar: str | No
         begins_on=pd.Series(daily_bars.bars.loc[str(rows.index[0])].index.min().day, rows.index).where(
             first & (rows.index[0] == daily_bars.bars.index[0].to_period("M"))
         ),
-        last_session=pd.Series(last_session(rows.index[-1], calendar), rows.index).where(last),
+        last_session=pd.Series(last_session(rows.index[-1], calendar, daily_bars.bars.index), rows.index).where(last),
         data_reach=reaches,
         last_month=rows.index[-1],
         wanted=_last_whole_month(daily_bars),
@@ -51,9 +52,10 @@ MONTHS = Suite(
     [
         Check(
             "months_consecutive",
-            "Each month from the first to the last has one bar.",
+            "Each month from the first to the last has one bar, unless the exchange was shut.",
             lambda: [*filled("close"), gxe.ExpectColumnValuesToBeUnique(column="month")],
-            "Add the missing month's daily bars to the file, or start the sample after it.",
+            "Add the missing month's daily bars to the file, or start the sample after it. "
+            "If the exchange was shut, name a day of that month in data.accept.",
         ),
         Check(
             "months_complete",

@@ -3,6 +3,7 @@
 from functools import cache
 
 import exchange_calendars
+import numpy as np
 import pandas as pd
 from exchange_calendars import ExchangeCalendar
 
@@ -13,7 +14,12 @@ from ebbwatch.settings import unknown
 _EARLIEST, _LATEST = pd.Timestamp("1920-01-01"), pd.Timestamp("2060-12-31")
 # The calendars tried on a file that names none, likeliest first.
 _COMMON = ("XSHG", "XNYS", "XHKG", "XTKS", "XETR", "XPAR", "XLON", "XBOM", "XTSE", "XASX", "XSWX", "XTAI")
+# Building a calendar takes time, so these are tried only if none of those fits.
+_OTHERS = ("ASEX", "XSTO", "XWAR", "XIST", "XSES", "XKLS", "XNZE", "XJSE", "XMEX", "BVMF")
+# Exchanges that keep another's sessions, and have no calendar of their own.
+_ALIASES = {"XSHE": "XSHG"}
 _FIT_BARS, _FIT_MISSES = 750, 0.012
+_FEWEST_TO_SHOW_A_WEEK, _BARS_OF_HALF_A_YEAR = 20, 130
 
 # Counted from midnight UTC on a session's day: the first exchange opens, the first closes, the last closes.
 FIRST_OPEN, FIRST_CLOSE, LAST_CLOSE = (pd.Timedelta(hours=hours) for hours in (-3, 3.75, 22))
@@ -30,12 +36,35 @@ def covers(calendar: str, days: pd.DatetimeIndex) -> pd.Series:
     return days.to_series().between(*_reach(calendar))
 
 
-def last_session(month: pd.Period, calendar: str | None) -> pd.Timestamp:
-    """Return the month's last session, or its last weekday where no calendar covers it."""
+def trading_week(days: pd.DatetimeIndex | None) -> pd.offsets.CustomBusinessDay:
+    """Return the step to a market's next trading day, by the week that its last half year of `days` shows.
+
+    With too few days to show one, the week is Monday to Friday.
+    """
+    if days is None or len(days) < _FEWEST_TO_SHOW_A_WEEK:
+        return pd.offsets.CustomBusinessDay()
+    counts = np.bincount(days[-_BARS_OF_HALF_A_YEAR:].day_of_week, minlength=7)
+    return pd.offsets.CustomBusinessDay(weekmask="".join("1" if 2 * count > counts.max() else "0" for count in counts))
+
+
+def last_session(month: pd.Period, calendar: str | None, days: pd.DatetimeIndex | None = None) -> pd.Timestamp:
+    """Return the month's last session. Where no calendar covers it, that is by the week of the market's `days`."""
     end = month.end_time.normalize()
-    if calendar and end <= _reach(calendar)[1] and len(days := sessions(calendar, month.start_time, end)):
-        return days[-1]
-    return pd.offsets.BDay().rollback(end)
+    if calendar and end <= _reach(calendar)[1] and len(known := sessions(calendar, month.start_time, end)):
+        return known[-1]
+    return trading_week(None if days is None else days[days <= end]).rollback(end)
+
+
+def was_shut(month: pd.Period, calendar: str | None) -> bool:
+    """Whether the calendar knows that the month had no session."""
+    if not calendar or not covers(calendar, pd.DatetimeIndex([month.start_time, month.end_time.normalize()])).all():
+        return False
+    return sessions(calendar, month.start_time, month.end_time).empty
+
+
+def closing_times(calendar: str) -> pd.Series:
+    """Return the time of each session's close, by day."""
+    return _built(calendar).closes
 
 
 def closing_time(day: pd.Timestamp, calendar: str) -> pd.Timestamp:
@@ -46,12 +75,14 @@ def closing_time(day: pd.Timestamp, calendar: str) -> pd.Timestamp:
     return pd.Timestamp.combine(day.date(), built.close_times[-1][1]).tz_localize(built.tz)
 
 
-def first_close(month: pd.Period, calendar: str | None) -> pd.Timestamp:
+def first_close(month: pd.Period, calendar: str | None, days: pd.DatetimeIndex | None = None) -> pd.Timestamp:
     """Return when the month's first session closes. With no calendar for it, the earliest that any exchange's could."""
-    if calendar and len(days := sessions(calendar, month.start_time, month.end_time)):
-        return closing_time(days[0], calendar)
-    # No exchange trades on New Year's Day.
-    weekday = pd.offsets.BDay().rollforward(month.start_time.replace(day=2 if month.month == 1 else 1))
+    if calendar and len(known := sessions(calendar, month.start_time, month.end_time)):
+        return closing_time(known[0], calendar)
+    week = trading_week(days)
+    # A market that keeps a weekend keeps New Year's Day, unless it trades on Sundays.
+    skips_new_year = month.month == 1 and not week.calendar.weekmask[6]
+    weekday = week.rollforward(month.start_time.replace(day=2 if skips_new_year else 1))
     return closing_time(weekday, calendar) if calendar else weekday.tz_localize("UTC") + FIRST_CLOSE
 
 
@@ -66,9 +97,13 @@ def calendar_end(calendar: str | None) -> pd.Timestamp | None:
 
 
 def fitting_calendar(days: pd.DatetimeIndex) -> str | None:
-    """Return the common calendar whose sessions best match the last three years of days, if one is close."""
+    """Return the calendar whose sessions best match the last three years of days, if one is close."""
+    return _best_fit(days, _COMMON) or _best_fit(days, _OTHERS)
+
+
+def _best_fit(days: pd.DatetimeIndex, calendars: tuple[str, ...]) -> str | None:
     misses = {}
-    for calendar in _COMMON:
+    for calendar in calendars:
         recent = days[covers(calendar, days)].unique()[-_FIT_BARS:]
         if len(recent) >= _FIT_BARS / 3:
             expected = sessions(calendar, recent[0], recent[-1])
@@ -80,7 +115,7 @@ def fitting_calendar(days: pd.DatetimeIndex) -> str | None:
 
 @cache
 def _kind(calendar: str) -> type[ExchangeCalendar]:
-    known = exchange_calendars.get_calendar_names()
+    calendar, known = _ALIASES.get(calendar.upper(), calendar), exchange_calendars.get_calendar_names()
     if calendar.upper() not in known and calendar not in known:
         raise StudyError(f"data.calendar: {unknown('calendar', calendar.upper(), known)}")
     # A calendar's zone and bounds are on its class, which the library offers only through an instance.

@@ -87,11 +87,12 @@ class BarHistory(History):
 
     def awaited(self) -> tuple[str, str] | None:
         calendar, last_bar = self.settings.calendar, self.days[-1]
-        unfinished = months.last_complete_month(last_bar, calendar) + 1
+        unfinished = months.last_complete_month(last_bar, calendar, self.days) + 1
         if unfinished >= clock.today(calendar).to_period("M") or self.staleness():
             return None
-        due = f"{last_session(unfinished, calendar):%Y-%m-%d}"
+        due = f"{last_session(unfinished, calendar, self.days):%Y-%m-%d}"
         return str(unfinished + 1), f"The bars stop on {last_bar:%Y-%m-%d}, before the month's last session on {due}."
 
     def staleness(self) -> str | None:
-        return monitoring.staleness(self.days[-1], self.settings.calendar, clock.today(self.settings.calendar))
+        calendar = self.settings.calendar
+        return monitoring.staleness(self.days[-1], calendar, clock.today(calendar), self.days)

@@ -24,7 +24,12 @@ def outcomes(closes: pd.Series, decided: pd.Series, known: pd.Series, label: Lab
 
 
 def make_labels(closes: pd.Series, month_ends: pd.DatetimeIndex, label: Label) -> pd.DataFrame:
-    """`entity`, `decided`, `known` and `y` for each month whose outcome is complete, and for no other."""
-    days = pd.DataFrame({"decided": month_ends[: -label.horizon], "known": month_ends[label.horizon :]})
+    """`entity`, `decided`, `known` and `y` for each month whose outcome is complete, and for no other.
+
+    An outcome that falls due in a month in which the exchange was shut has no close, and so no label.
+    """
+    months = month_ends.to_period("M")
+    due = months.get_indexer(months + label.horizon)
+    days = pd.DataFrame({"decided": month_ends[due >= 0], "known": month_ends[due[due >= 0]]})
     days.insert(0, "entity", "index")
     return days.assign(y=outcomes(closes, days["decided"], days["known"], label))

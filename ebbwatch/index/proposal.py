@@ -104,18 +104,26 @@ def _onsets(inspection: Inspection, complete_months: pd.PeriodIndex) -> dict[str
 
 
 def _early_faults_of_the_close(inspection: Inspection, complete_months: pd.PeriodIndex) -> pd.Series:
-    """The faulty closes and the months with no bars, if all lie in the first third of the history; else none.
+    """The faulty closes and the months with no bars, if all lie in the first third of the daily history; else none.
 
-    A later start can leave out a faulty early history. Any other faulty close is for the checks to show.
+    A later start can leave out a faulty early history, and any years before the bars became daily. Any other
+    faulty close is for the checks to show.
     """
     months_with_bars = inspection.bars.frame.index.to_period("M")
-    empty_months = complete_months.difference(months_with_bars).to_timestamp().to_series()
+    shut = months.closures(inspection.bars.frame.index, inspection.settings.calendar, inspection.settings.accept)
+    empty_months = complete_months.difference(months_with_bars).difference(shut).to_timestamp().to_series()
     gaps = say(empty_months, empty_months.notna(), "no bars in this month")
     faults = one_a_day([blocking_faults(inspection, frozenset({"close"})), gaps])
 
-    end_of_first_third = complete_months[len(complete_months) // 3].start_time
-    all_are_early = (faults.index < end_of_first_third).all()
-    return faults if all_are_early else faults.iloc[:0]
+    days = inspection.bars.frame.index
+    all_are_early = (faults.index < days[len(days) // 3]).all()
+    return faults if all_are_early else faults[faults.index < _daily_from(days)]
+
+
+def _daily_from(days: pd.DatetimeIndex) -> pd.Timestamp:
+    """The start of the first month that has a bar on most of its weekdays."""
+    bars_a_month = days.to_period("M").value_counts().sort_index()
+    return (bars_a_month > 12).idxmax().start_time
 
 
 def _onset_after(faults: pd.Series, first_month: pd.Period) -> Onset:

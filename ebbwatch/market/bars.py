@@ -50,13 +50,14 @@ class DailyBars:
     """The bars of `span` by date, with a column for each other series.
 
     The file `reaches` a later day than they do if it goes on after the span. `series_dates` has a row for each
-    `series` and `date` on which it has a value.
+    `series` and `date` on which it has a value. `closures` are the months in which the exchange was shut.
     """
 
     bars: pd.DataFrame
     span: Span
     reaches: date
     series_dates: pd.DataFrame
+    closures: tuple[str, ...] = ()
 
 
 @Stage
@@ -68,7 +69,8 @@ def daily_bars(data: Data, series: SeriesFiles, span: Span, feature_set: Feature
     joined = {name: as_of(bars.index, file.contents, file.settings) for name, file in series.items()}
     reaches = min(whole.index[-1], span.last).date()
     dated = [(name, day) for name, file in series.items() for day in file.contents.index if day <= span.last]
-    return DailyBars(bars.assign(**joined), span, reaches, pd.DataFrame(dated, columns=["series", "date"]))
+    closures = tuple(months.closures(whole.index, data.settings.calendar, data.settings.accept).astype(str))
+    return DailyBars(bars.assign(**joined), span, reaches, pd.DataFrame(dated, columns=["series", "date"]), closures)
 
 
 @dataclass(frozen=True)

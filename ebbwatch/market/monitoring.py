@@ -20,9 +20,11 @@ _DRIFT_LEVEL, _FEWEST_YEARS = 0.01, 6
 _MOST_PERSISTENCE, _FEWEST_INDEPENDENT_YEARS = 0.9, 3
 
 
-def staleness(last_bar: pd.Timestamp, calendar: str | None, today: pd.Timestamp) -> str | None:
+def staleness(
+    last_bar: pd.Timestamp, calendar: str | None, today: pd.Timestamp, days: pd.DatetimeIndex | None = None
+) -> str | None:
     age = (today - last_bar).days
-    if age > _QUIET_DAYS and last_complete_month(last_bar, calendar) < today.to_period("M") - 1:
+    if age > _QUIET_DAYS and last_complete_month(last_bar, calendar, days) < today.to_period("M") - 1:
         return f"The data are stale: the last bar is from {last_bar:%Y-%m-%d}, {age} days ago"
     return None
 

@@ -7,7 +7,7 @@ from datetime import date
 import pandas as pd
 
 from ebbwatch import clock
-from ebbwatch.calendars import closing_time, covers, sessions
+from ebbwatch.calendars import closing_time, covers, sessions, trading_week
 from ebbwatch.market.series import Publication, next_due
 from ebbwatch.reading.files import some
 from ebbwatch.reading.unfinished import Doubt, thin_trading
@@ -16,7 +16,6 @@ LAST_LIVE_DAY = 10
 """A forecast is live only if it is issued by this day of its month. After it, a late day is given up."""
 
 _SESSIONS_GIVEN_UP = 2
-_WEEKDAYS_A_YEAR = 261
 _ACCEPT = "If the data are right, name the day in data.accept."
 
 
@@ -37,7 +36,8 @@ def missing_sessions(
     days: pd.DatetimeIndex, since: pd.Timestamp, decided: pd.Timestamp, calendar: str | None, accepted: Collection[date]
 ) -> list[Shortfall]:
     """The sessions without a bar, from `since` to the end of the month whose last bar is on `decided`."""
-    weekdays = pd.bdate_range(min(since, decided), decided + pd.offsets.MonthEnd(0))
+    week = trading_week(days[days <= decided])
+    weekdays = pd.date_range(min(since, decided - week), decided + pd.offsets.MonthEnd(0), freq=week)
     certain, doubtful = _expected_sessions(days, weekdays, calendar)
     present = days.union(pd.to_datetime(list(accepted)))
     missing, unexplained = certain.difference(present), doubtful.difference(present)
@@ -94,11 +94,14 @@ def series_behind(
 def _expected_sessions(
     days: pd.DatetimeIndex, weekdays: pd.DatetimeIndex, calendar: str | None
 ) -> tuple[pd.DatetimeIndex, pd.DatetimeIndex]:
-    """Over the span of `weekdays`, the days that are known to be sessions, and the weekdays that might be."""
+    """Over the span of `weekdays`, the days that are known to be sessions, and those that might be.
+
+    `weekdays` are the days of the market's own week.
+    """
     if calendar:
         last_day = weekdays[-1] + pd.offsets.MonthEnd(0)
         return sessions(calendar, weekdays[0], last_day), weekdays[~covers(calendar, weekdays)]
-    year_before = pd.bdate_range(end=weekdays[0] - pd.offsets.Day(), periods=_WEEKDAYS_A_YEAR)
+    year_before = pd.date_range(weekdays[0] - pd.DateOffset(years=1), weekdays[0], freq=weekdays.freq)[:-1]
     has_no_holidays = year_before.isin(days).all()
     return (weekdays, weekdays[:0]) if has_no_holidays else (weekdays[:0], weekdays)
 

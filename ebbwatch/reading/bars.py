@@ -10,7 +10,7 @@ import pandas as pd
 from ebbwatch.calendars import time_zone
 from ebbwatch.errors import DataError
 from ebbwatch.reading.cells import first_place
-from ebbwatch.reading.faults import RULES
+from ebbwatch.reading.faults import RULES, has_no_range
 from ebbwatch.reading.files import naming, some
 from ebbwatch.reading.headers import candidates, find_header, plain
 from ebbwatch.reading.numbers import decimal_mark, parse_numbers, unreadable
@@ -50,6 +50,7 @@ def read_bar_file(path: Path, settings: DataSettings) -> BarFile:
         frame = pd.DataFrame({name: parse_numbers(cells[name], decimal, strict=False) for name in cells})
         wrong = {name: unreadable(cells[name], frame[name]) for name in cells}
         warnings += [f"Not a number: {first_place(each)}." for each in wrong.values() if len(each)]
+        frame = _without_zero_ranges(frame)
         warnings += _doubts_about_layout(table, columns)
         frame["reason"] = _reasons_to_set_aside(frame, days, wrong["close"].index, settings)
         frame["place"] = _places_in_file(days)
@@ -126,6 +127,15 @@ def _is_turnover_rate(table: pd.DataFrame, header: str | None) -> bool:
     if header is None or plain(header) != "turnover" or "(" in header:
         return False
     return bool(parse_numbers(table[header].tail(250), ".", strict=False).max() < 100)
+
+
+def _without_zero_ranges(frame: pd.DataFrame) -> pd.DataFrame:
+    """Beside a sound close, an open, high and low of 0 are a vendor's way to leave them blank."""
+    rangeless = has_no_range(frame)
+    blanked = {
+        name: frame[name].mask(rangeless & (frame[name] == 0)) for name in ("open", "high", "low") if name in frame
+    }
+    return frame.assign(**blanked)
 
 
 def _places_in_file(days: pd.Series) -> np.ndarray:

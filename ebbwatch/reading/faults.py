@@ -8,13 +8,15 @@ import pandas as pd
 
 from ebbwatch.findings import Severity, expected_but_found
 from ebbwatch.reading.files import some
+from ebbwatch.reading.moves import LARGE_REVERSAL, above_usual, beyond_range, could_be_real, level_shift, moves, undone
 from ebbwatch.reading.source import ACTIVITY, PRICES
 
 ACCEPT = "If the data are right, name the day in data.accept, with the reason."
 _CORRECT = f"Correct the file, or start the sample later. {ACCEPT}"
-_SPIKE = np.log(1.2)
 _INTRADAY_SPIKE = np.log(1.6)  # opens, highs and lows do swing that far back in a panic
 _LEAP = np.log(3)
+_STRAY_CLOSE = np.log(1.1)
+_STRAY_ACTIVITY, _BEYOND_ANY_SURGE = np.log(25), np.log(50)
 _STALE_BARS = 10
 # A close may lie outside its low and high by this factor, since vendors round them differently.
 ROUNDING = 1 + 1e-4
@@ -37,8 +39,8 @@ class Rule:
         return one_a_day(found)
 
     def summary(self, faults: pd.Series) -> str:
-        """Name the first few faults in a sentence."""
-        places = [f"{day.date()} ({fault})" for day, fault in faults.items()]
+        """Name the newest few faults in a sentence."""
+        places = [f"{day.date()} ({fault})" for day, fault in faults[::-1].items()]
         return expected_but_found(self.holds, some(places, 3))
 
 
@@ -64,7 +66,7 @@ def _not_daily(bars: pd.DataFrame, column: str) -> pd.Series:
 
 def _impossible_prices(bars: pd.DataFrame, column: str) -> pd.Series:
     prices = bars[column]
-    found = [say(prices, prices.isna(), f"{column} is missing")]
+    found = [say(prices, prices.isna() & ~has_no_range(bars), f"{column} is missing")]
     found.append(say(prices, (prices <= 0) | np.isinf(prices), f"{column} is {{:g}}"))
     if column == "high" and "low" in bars:
         found.append(say(prices, prices < bars["low"], "high {:g} is below the low"))
@@ -84,20 +86,37 @@ def _shifted_headers(bars: pd.DataFrame, column: str) -> pd.Series:
 
 
 def _spikes(bars: pd.DataFrame, column: str) -> pd.Series:
-    move = _moves(bars[column])
-    spike = _undone(move) > (_SPIKE if column == "close" else _INTRADAY_SPIKE)
+    move = moves(bars[column])
+    if column == "close":
+        spike = (undone(move) > LARGE_REVERSAL) & ~could_be_real(bars[column], *day_range(bars))
+    else:
+        spike = undone(move) > _INTRADAY_SPIKE
     leap = (move.abs() > _LEAP) & ~spike.shift(fill_value=False)
     reversals = say(np.expm1(move), spike, f"{column} {{:+.0%}}, reversed the next day")
-    return one_a_day([reversals, say(np.exp(move), leap, f"{column} times {{:.3g}}")])
+    strays = [_stray_closes(bars)] if column == "close" else []
+    return one_a_day([reversals, say(np.exp(move), leap, f"{column} times {{:.3g}}"), *strays])
+
+
+def _stray_closes(bars: pd.DataFrame) -> pd.Series:
+    """A close that has left its own bar, however wild the day. An adjusted one leaves the bars beside it too."""
+    beyond = beyond_range(bars["close"], *day_range(bars))
+    beside = np.fmax(beyond.shift(), beyond.shift(-1))
+    # Where the close has hardly moved, it is the range that is wrong.
+    stray = (beyond > _STRAY_CLOSE) & (beside < beyond / 2) & (moves(bars["close"]).abs() > beyond / 2)
+    return say(bars["close"], stray, "close {:g} is far outside low and high")
+
+
+def _rangeless(bars: pd.DataFrame, column: str) -> pd.Series:
+    return say(bars[column], has_no_range(bars), "no high or low")
 
 
 def _large_moves(bars: pd.DataFrame, column: str) -> pd.Series:
-    move = _moves(bars[column])
+    move = moves(bars[column])
     usual = move.abs().rolling(41, center=True, min_periods=10).median()
     change = np.expm1(move)
     return one_a_day(
         [
-            say(change, _undone(move) > np.maximum(10 * usual, 0.03), "{:+.1%}, reversed the next day"),
+            say(change, undone(move) > np.maximum(10 * usual, 0.03), "{:+.1%}, reversed the next day"),
             say(change, change.abs() > 0.1, "{:+.1%}"),
         ]
     )
@@ -138,21 +157,35 @@ def _unusable_activity(bars: pd.DataFrame, column: str) -> pd.Series:
     )
 
 
+def _wrong_units(bars: pd.DataFrame, column: str) -> pd.Series:
+    return one_a_day([_unit_jumps(bars, column), _days_in_another_unit(bars, column)])
+
+
 def _unit_jumps(bars: pd.DataFrame, column: str) -> pd.Series:
     """A change of unit is sudden and lasts. So can a real surge, but that lifts volume and turnover alike."""
-    step, shift = _level_shift(bars[column])
+    step, shift = moves(bars[column]), level_shift(bars[column])
     jump = (shift.abs() > np.log(7)) & (step / shift > 0.7)
     for other in bars.columns.intersection(ACTIVITY).drop(column):
-        jump &= ~(_level_shift(bars[other])[1] / shift > 0.5) | (shift.abs() > np.log(50))
+        jump &= ~(level_shift(bars[other]) / shift > 0.5) | (shift.abs() > _BEYOND_ANY_SURGE)
     return say(np.exp(shift), jump, f"{column} jumps to {{:.3g}} times its level")
 
 
-def _level_shift(values: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """Return the change in the logarithm from the bar before, and between the months either side."""
-    level = _logarithm(values)
-    before = level.rolling(20, min_periods=5).median().ffill().shift()
-    after = level[::-1].rolling(20, min_periods=3).median()[::-1]
-    return _moves(values), after - before
+def _days_in_another_unit(bars: pd.DataFrame, column: str) -> pd.Series:
+    """A short session can be as thin as any, so a low day is wrong only if the other column is ordinary."""
+    excess = above_usual(bars[column])
+    wrong = excess > _STRAY_ACTIVITY
+    for other in bars.columns.intersection(ACTIVITY).drop(column):
+        share = above_usual(bars[other]) / excess
+        wrong &= ~(share > 0.5) | (excess > _BEYOND_ANY_SURGE)
+        wrong |= (excess < -_STRAY_ACTIVITY) & (share < 0.25)
+    return say(np.exp(excess), wrong, f"{column} is {{:.3g}} times that of the days around it")
+
+
+def has_no_range(bars: pd.DataFrame) -> pd.Series:
+    """The bars that have a close and neither a high nor a low, in a file with columns for both."""
+    if not {"high", "low"} <= {*bars}:
+        return pd.Series(False, bars.index)
+    return (bars["close"] > 0) & (bars["high"].fillna(0) == 0) & (bars["low"].fillna(0) == 0)
 
 
 def day_range(bars: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
@@ -165,20 +198,6 @@ def day_range(bars: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
 def _is_outside(bars: pd.DataFrame) -> pd.Series:
     high, low = day_range(bars)
     return (bars["close"] > np.maximum(high, low) * ROUNDING) | (bars["close"] * ROUNDING < np.minimum(high, low))
-
-
-def _logarithm(values: pd.Series) -> pd.Series:
-    return np.log(values.where((values > 0) & np.isfinite(values)))
-
-
-def _moves(prices: pd.Series) -> pd.Series:
-    level = _logarithm(prices)
-    return level - level.ffill().shift()
-
-
-def _undone(move: pd.Series) -> pd.Series:
-    """Return the size of each move that the next bar takes back, to within a third."""
-    return move.abs().where((move + move.shift(-1)).abs() < move.abs() / 3, 0)
 
 
 def _run_so_far(values: pd.Series) -> pd.Series:
@@ -222,12 +241,13 @@ RULES = (
     Rule(
         "activity_keeps_unit",
         "Volume and turnover keep their unit.",
-        f"Use features that do not need the column, or start the sample after the jump. {ACCEPT}",
+        f"Use features that do not need the column, correct the file, or start the sample later. {ACCEPT}",
         "error",
-        _unit_jumps,
+        _wrong_units,
         ACTIVITY,
     ),
     Rule("close_in_range", "Each close lies between its low and its high.", ACCEPT, "warning", _outside_range),
+    Rule("ranges_present", "Each bar has a high and a low.", ACCEPT, "warning", _rangeless),
     Rule("moves_ordinary", "Daily moves are of an ordinary size.", ACCEPT, "warning", _large_moves),
     Rule("no_stale_repeats", "No bar repeats the one before.", ACCEPT, "warning", _repeats),
     Rule("activity_positive", "Every bar has traded.", ACCEPT, "warning", _idle_days, ACTIVITY),
