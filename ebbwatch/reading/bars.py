@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from ebbwatch.calendars import time_zone
 from ebbwatch.errors import DataError
+from ebbwatch.reading.bar_columns import choose_columns, doubts_about_the_close, other_numbers
 from ebbwatch.reading.cells import first_place
 from ebbwatch.reading.faults import RULES, has_no_range
 from ebbwatch.reading.files import naming, some
-from ebbwatch.reading.headers import candidates, find_header, plain
 from ebbwatch.reading.numbers import decimal_mark, parse_numbers, unreadable
-from ebbwatch.reading.rows import date_header, date_rows, require_one_symbol
+from ebbwatch.reading.rows import date_rows, require_one_symbol
 from ebbwatch.reading.source import ACTIVITY, BAR_COLUMNS, DataSettings
 from ebbwatch.reading.table import read_table
 from ebbwatch.reading.unfinished import doubt_last_bar
@@ -27,7 +28,8 @@ class BarFile:
     `frame` has floats by day, oldest first. Faults stay in it for the checks to name: two different bars of
     one day, a bar without a close. `columns` maps our names to the file's headers. `set_aside` has the rows
     left out of `frame`, with a `reason`. `filed` gives the positions in `frame` in the order of the file's rows,
-    read backwards if those run from the newest.
+    read backwards if those run from the newest. `notes` are those of the `warnings` that call for no action, and
+    `not_read` the headers of other columns of numbers.
     """
 
     frame: pd.DataFrame
@@ -35,6 +37,8 @@ class BarFile:
     set_aside: pd.DataFrame
     warnings: list[str]
     filed: np.ndarray
+    notes: tuple[str, ...] = ()
+    not_read: tuple[str, ...] = ()
 
 
 def read_bar_file(path: Path, settings: DataSettings) -> BarFile:
@@ -42,34 +46,42 @@ def read_bar_file(path: Path, settings: DataSettings) -> BarFile:
     zone = time_zone(settings.calendar) if settings.calendar else None
     table = read_table(path, settings)
     with naming(path):
-        columns, warnings = _choose_columns(table, settings)
+        columns, warnings = choose_columns(table, settings)
         rows, days = date_rows(table, columns["date"], columns["close"], settings.day_first, zone)
         require_one_symbol(rows, settings)
+        priced = ~_is_corporate_action(rows, columns)
+        rows, days = rows[priced], days[priced]
         cells = {name: rows[columns[name]] for name in BAR_COLUMNS if name in columns}
         decimal = settings.decimal or decimal_mark(rows[[each.name for each in cells.values()]])
         frame = pd.DataFrame({name: parse_numbers(cells[name], decimal, strict=False) for name in cells})
         wrong = {name: unreadable(cells[name], frame[name]) for name in cells}
         warnings += [f"Not a number: {first_place(each)}." for each in wrong.values() if len(each)]
         frame = _without_zero_ranges(frame)
-        warnings += _doubts_about_layout(table, columns)
+        warnings += doubts_about_the_close(table, columns, settings)
         frame["reason"] = _reasons_to_set_aside(frame, days, wrong["close"].index, settings)
         frame["place"] = _places_in_file(days)
         frame = frame.set_axis(pd.Index(days, name="date")).sort_index(kind="stable")
         _require_daily(frame[frame["reason"] == ""], columns)
 
+    notes = []
+    if table.attrs.get("ends_in") == columns["close"]:
+        notes.append("No line break follows the file's last close: check that it has all its digits.")
     kept = frame[frame["reason"] == ""]
     if doubt := doubt_last_bar(path, kept, settings.calendar):
         if doubt.proven:
             frame.loc[frame.index == kept.index[-1], "reason"] = f"an unfinished intraday bar, {doubt.reason}"
         else:
-            warnings.append(f"The last bar, {kept.index[-1].date()}, may be unfinished: {doubt.reason}.")
+            notes.append(f"The last bar, {kept.index[-1].date()}, may be unfinished: {doubt.reason}.")
     aside = frame[frame["reason"] != ""]
-    warnings += [f"Set aside {some(rows.index.astype(str), 5)}: {why}." for why, rows in aside.groupby("reason")]
+    notes += [f"Set aside {some(own.index[::-1].astype(str), 5)}: {why}." for why, own in aside.groupby("reason")]
     kept = frame[frame.pop("reason") == ""]
     filed = np.argsort(kept.pop("place").to_numpy())
     absent = [name for name in cells if name != "close" and not kept[name].any()]
+    not_read = other_numbers(rows.drop(columns=list(columns.values())), decimal)
     columns = {name: header for name, header in columns.items() if name not in absent}
-    return BarFile(kept.drop(columns=absent), columns, aside.drop(columns="place"), warnings, filed)
+    return BarFile(
+        kept.drop(columns=absent), columns, aside.drop(columns="place"), warnings + notes, filed, tuple(notes), not_read
+    )
 
 
 def describe(bars: BarFile) -> dict[str, Any]:
@@ -86,47 +98,17 @@ def describe(bars: BarFile) -> dict[str, Any]:
         "first_close": float(closes.iloc[0]),
         "last_close": float(closes.iloc[-1]),
         "columns": bars.columns,
+        "not_read": list(bars.not_read),
         "set_aside": [{"date": str(day.date()), "reason": why} for day, why in bars.set_aside["reason"].items()],
         "warnings": bars.warnings + order + [rule.summary(found) for rule, found in faults if len(found)],
     }
 
 
-def _choose_columns(table: pd.DataFrame, settings: DataSettings) -> tuple[dict[str, str], list[str]]:
-    columns, warnings = {"date": date_header(table, settings)}, []
-    headers = table.columns.drop(columns["date"])
-    for name in BAR_COLUMNS:
-        try:
-            if header := find_header(headers, name, settings.columns):
-                columns[name] = header
-        except DataError as doubt:
-            if name == "close" or name in settings.columns:
-                raise
-            warnings.append(f"No {name} is read: {doubt}")
-    if "close" not in columns:
-        columns["close"] = _close_by_symbol(table.columns, settings)
-    if "turnover" not in settings.columns and _is_turnover_rate(table, columns.get("turnover")):
-        warnings.append(
-            f"No turnover is read: the values under {columns.pop('turnover')!r} are so small that they seem "
-            "to be a rate. If they are money, name the column in columns."
-        )
-    return columns, warnings
-
-
-def _close_by_symbol(headers: pd.Index, settings: DataSettings) -> str:
-    if settings.symbol in headers:
-        return str(settings.symbol)
-    wide = len(headers) > 2 and not any(candidates(headers, name) for name in BAR_COLUMNS)
-    raise DataError(
-        f"there is no close column among: {some(headers)}. "
-        + ("If this is a wide table, with one price column for each symbol, set symbol to one. " * wide)
-        + 'To name the column, set columns = { close = "HEADER" }.'
-    )
-
-
-def _is_turnover_rate(table: pd.DataFrame, header: str | None) -> bool:
-    if header is None or plain(header) != "turnover" or "(" in header:
-        return False
-    return bool(parse_numbers(table[header].tail(250), ".", strict=False).max() < 100)
+def _is_corporate_action(rows: pd.DataFrame, columns: dict[str, str]) -> np.ndarray:
+    """Yahoo's pages give a dividend or a split a row of its own, with its words where the open would be."""
+    if "open" not in columns or is_numeric_dtype(rows[columns["open"]]):
+        return np.zeros(len(rows), dtype=bool)
+    return rows[columns["open"]].astype("str").str.contains("Dividend|Split|Capital Gain").to_numpy()
 
 
 def _without_zero_ranges(frame: pd.DataFrame) -> pd.DataFrame:
@@ -142,19 +124,6 @@ def _places_in_file(days: pd.Series) -> np.ndarray:
     steps = days.diff().dt.days
     newest_first = (steps < 0).sum() > (steps > 0).sum()
     return np.arange(len(days))[:: -1 if newest_first else 1]
-
-
-def _doubts_about_layout(table: pd.DataFrame, columns: dict[str, str]) -> list[str]:
-    doubts = []
-    if table.attrs.get("ends_in") == columns["close"]:
-        doubts.append("No line break follows the file's last close: check that it has all its digits.")
-    adjusted = [header for header in table if plain(header) == "adjclose" and header != columns["close"]]
-    if adjusted and not table[adjusted[0]].equals(table[columns["close"]]):
-        doubts.append(
-            f"The close is read from {columns['close']!r}, and {adjusted[0]!r} differs from it. "
-            f'To use that, set columns = {{ close = "{adjusted[0]}" }}.'
-        )
-    return doubts
 
 
 def _reasons_to_set_aside(frame: pd.DataFrame, days: pd.Series, garbled: pd.Index, settings: DataSettings) -> pd.Series:

@@ -10,7 +10,10 @@ _STAMP = (
     r"^(?P<day>.*?)(?:[T ,]+(?P<hour>\d\d?):(?P<minute>\d\d)[:.\d]* ?(?:[AP]M)? ?"
     r"(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?(?: ?[A-Z]{3,4})?)?$"
 )
-_WEEKDAY = r"\b(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*|\(?(?:星期|周).\)?|,[一二三四五六日]$"
+_WEEKDAY = (
+    r"\b(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*|\(?(?:星期|周|週).\)?|,[一二三四五六日]$"
+    r"|\([月火水木金土日一二三四五六월화수목금토일]\)"
+)
 # Spellings as `_words` leaves them, with their formats.
 _DAY_SPELLINGS = {
     r"\d{4} \d\d? \d\d?": "%Y %m %d",
@@ -93,16 +96,29 @@ def _exchange_day(wall: pd.Series, east: pd.Series | None, zone: str | None) -> 
     if east is not None and zone:
         local = (wall - east).dt.tz_localize("UTC").dt.tz_convert(zone).dt.tz_localize(None)
         day = day.where(wall == day, local.dt.normalize())
-    elif east is not None and not east.any():
-        # An eastern midnight in UTC falls on the evening before, so its weeks run from Sunday to Thursday.
-        next_day = wall.dt.ceil("D")
-        if (next_day.dt.day_of_week > 4).sum() * 4 < (day.dt.day_of_week > 4).sum():
-            day = next_day
+    elif east is not None and not east.any() and _are_eastern_midnights(wall[wall > day]):
+        day = wall.dt.ceil("D")
     return _in_range(day)
 
 
+def _are_eastern_midnights(utc: pd.Series) -> bool:
+    """An eastern midnight falls on the evening before in UTC, so its weeks have Sundays and no Fridays.
+
+    So do those of a market that trades from Sunday to Thursday, but its stamps fall in its own working hours.
+    """
+    weekday, hour = utc.dt.day_of_week, utc.dt.hour.median()
+    if (weekday == 4).sum() * 4 >= (weekday > 4).sum() or hour < 11 or (utc.dt.minute % 30).median():
+        return False
+    if hour < 13:  # midnight in Auckland, or the close in Riyadh
+        raise DataError(
+            f"{first_place(utc)}, in UTC, which could be that day's close or the next day's start. "
+            "Set calendar (--calendar on the command line) to say where the exchange is."
+        )
+    return True
+
+
 def _written_day(text: pd.Series, day_first: bool | None) -> pd.Series:
-    words = _words(text)
+    words = _from_republican_years(_words(text))
     days = pd.Series(pd.NaT, text.index, _DAYS)
     if (numeric := words.str.fullmatch(r"\d\d? \d\d? \d\d(?:\d\d)?").to_numpy()).any():
         days[numeric] = _day_and_month(words[numeric], text[numeric], day_first).to_numpy()
@@ -111,6 +127,15 @@ def _written_day(text: pd.Series, day_first: bool | None) -> pd.Series:
             days[spelled] = _to_days(words[spelled], form).to_numpy()
     # Among days, "2024-01" is a damaged day rather than a month.
     return days if days.count() * 2 > text.count() else days.fillna(_period_ends(words))
+
+
+def _from_republican_years(words: pd.Series) -> pd.Series:
+    """Taiwan counts years from 1912. A column shows that by its years of three digits, as in 113/04/08."""
+    if not words.str.fullmatch(r"1\d\d(?: \d\d?){1,2}|1\d\d[01]\d[0-3]\d").sum() * 10 > words.count():
+        return words
+    parts = words.str.replace(r"^(\d{2,3})(\d\d)(\d\d)$", r"\1 \2 \3", regex=True).str.extract(r"^(\d{2,3})( .*)")
+    years = (pd.to_numeric(parts[0]) + 1911).astype("Int64").astype("str")
+    return (years + parts[1]).fillna(words)
 
 
 def _period_ends(words: pd.Series) -> pd.Series:
@@ -127,12 +152,13 @@ def _words(text: pd.Series) -> pd.Series:
     """Reduce a date to numbers and a month's first three letters, with spaces between."""
     for pattern, replacement in [
         (_WEEKDAY, ""),
+        ("^民國", ""),
         (r"(\d)(?:ST|ND|RD|TH)\b", r"\1"),
         (r"第?(?:1-)?([1-4])季度", r"Q\1"),
         (r"^Q([1-4])\W*(\d{4})$", r"\2Q\1"),
         (r"^(\d{4})M(\d\d?)$", r"\1 \2"),
         (r"([A-Z]{3})[A-Z]*", r" \1 "),
-        (r"[-/.,_年月日份\s]+", " "),
+        (r"[-/.,_年月日份년월일\s]+", " "),
     ]:
         text = text.str.replace(pattern, replacement, regex=True)
     return text.str.strip()

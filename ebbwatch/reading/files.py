@@ -29,6 +29,12 @@ def require_file(path: Path) -> None:
     require_size(path.stat().st_size)
 
 
+def signature_of(path: Path) -> bytes:
+    """Return the first bytes, which tell a file's format."""
+    with path.open("rb") as file:
+        return file.read(4)
+
+
 def require_size(size: int) -> None:
     """Refuse more bytes than the limit, on disk or once unpacked."""
     if size > SIZE_LIMIT:

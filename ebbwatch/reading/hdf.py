@@ -5,7 +5,7 @@ read here, with unpickling off.
 """
 
 from collections.abc import Iterator
-from datetime import UTC, timedelta, timezone, tzinfo
+from datetime import UTC
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,12 @@ import tables
 
 from ebbwatch.errors import DataError
 from ebbwatch.reading.files import choose_key, require_size
-from ebbwatch.reading.pickles import Inert, as_text, plain_data
+from ebbwatch.reading.pickles import as_text, as_zone, plain_data
 
 _HIKYUU_PRICES = ["openPrice", "highPrice", "lowPrice", "closePrice"]
 _ORDINAL_OF_1970 = 719_163
+_PERIODS = {"Day": "D", "MonthEnd": "M", "QuarterEnd": "Q", "YearEnd": "Y"}
+_MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 
 
 def read_hdf(path: Path, key: str | None, symbol: str | None) -> pd.DataFrame:
@@ -66,12 +68,13 @@ def _table_store(group: tables.Group) -> pd.DataFrame:
         kind, zone = _attribute(table, f"{field}_dtype"), info.get(field, {}).get("tz")
         names = _attribute(table, f"{field}_kind")
         for name, values in zip(names, records[field].reshape(len(records), len(names)).T, strict=True):
-            columns[name] = _column(values, kind, zone)
+            columns[name] = _column(values, kind, zone, _encoding(group))
             if _attribute(table, f"{field}_meta") == "category":
                 categories = _table_store(group.meta[field].meta)["values"]
                 columns[name] = categories.array.take(values, allow_fill=True)
     about = info.get("index", {})
-    index = _column(records["index"], _attribute(table, "index_kind"), about.get("tz"))
+    kind = _period_kind(_attribute(table, "index_kind"), about.get("freq"))
+    index = _column(records["index"], kind, about.get("tz"), _encoding(group))
     return pd.DataFrame(columns, pd.Index(index, name=about.get("index_name")), copy=False)
 
 
@@ -108,8 +111,24 @@ def _block(node: tables.Leaf) -> list[Any]:
         _, shape, _, _, cells = plain_data(node[0].tobytes()).state
         return [_text(column) for column in np.array(cells, dtype=object).reshape(shape[0], -1).T]
     values = node.read()
-    kind = _attribute(node, "value_type") or _attribute(node, "kind")
-    return [_column(column, kind, _attribute(node, "tz")) for column in values.reshape(len(values), -1).T]
+    kind = _period_kind(_attribute(node, "value_type") or _attribute(node, "kind"), _attribute(node, "freq"))
+    zone, encoding = _attribute(node, "tz"), _encoding(node._v_parent)
+    return [_column(column, kind, zone, encoding) for column in values.reshape(len(values), -1).T]
+
+
+def _encoding(group: tables.Group) -> str:
+    return _attribute(group, "encoding") or "utf-8"
+
+
+def _period_kind(kind: str | None, frequency: Any) -> str | None:
+    """Periods are stored as whole numbers, and told from others by having a frequency."""
+    if kind != "integer" or frequency is None:
+        return kind
+    name = type(frequency).__name__
+    if name not in _PERIODS:
+        raise DataError(f"the index holds periods of the kind {name}. Store it as dates, with to_timestamp().")
+    # A quarter's or a year's last argument is the month in which the year ends.
+    return f"period[{_PERIODS[name]}{'-' + _MONTHS[frequency.arguments[-1] - 1] if _PERIODS[name] in 'QY' else ''}]"
 
 
 def _text(cells: np.ndarray) -> Any:
@@ -117,27 +136,20 @@ def _text(cells: np.ndarray) -> Any:
     return pd.array([as_text(cell) for cell in distinct], dtype="str").take(codes, allow_fill=True)
 
 
-def _column(values: np.ndarray, kind: str | None = None, zone: Any = None) -> Any:
+def _column(values: np.ndarray, kind: str | None = None, zone: Any = None, encoding: str = "utf-8") -> Any:
     if values.dtype.kind == "S":
         coded = pa.table({"text": values})["text"].dictionary_encode().combine_chunks()
-        distinct = [cell.decode(errors="replace") for cell in coded.dictionary.to_pylist()]
+        distinct = [cell.decode(encoding, errors="replace") for cell in coded.dictionary.to_pylist()]
         return pd.array(distinct, dtype="str").take(coded.indices.to_numpy())
+    if kind and kind.startswith("period"):
+        return pd.PeriodIndex.from_ordinals(values, freq=kind.removeprefix("period").strip("[]"))
     if kind == "date":
         return pd.to_datetime(values - _ORDINAL_OF_1970, unit="D")
     if kind and kind.startswith("datetime64"):
         unit = kind.removeprefix("datetime64").strip("[]").partition(",")[0] or "ns"
         times = pd.DatetimeIndex(values.astype(f"datetime64[{unit}]"))
-        return times if zone is None else times.tz_localize(UTC).tz_convert(_zone(zone))
+        return times if zone is None else times.tz_localize(UTC).tz_convert(as_zone(zone))
     return values
-
-
-def _zone(zone: Any) -> str | tzinfo:
-    match zone:
-        case str(name) | Inert(arguments=(str(name), *_)):
-            return name
-        case Inert(arguments=(Inert(arguments=(int(days), int(seconds), *_)), *_)):
-            return timezone(timedelta(days, seconds))
-    return UTC
 
 
 def _attribute(node: tables.Node, name: str) -> Any:

@@ -10,7 +10,7 @@ from ebbwatch.errors import DataError
 from ebbwatch.reading.headers import HEADERS, candidates
 
 HEAD_ROWS = 200
-_VALUE = re.compile(r"[-+−$¥€£'(]* ?\d[-+\d.,:/%)' \xa0\u202f年月日万亿TZQKMBeE]*")
+_VALUE = re.compile(r"[-+−$¥€£'(]* ?\d[-+\d.,:/%)' \xa0\u202f年月日년월일万亿TZQKMBeE]*")
 
 
 def count_values(row: Iterable[str]) -> int:
@@ -43,7 +43,14 @@ def find_layout(rows: list[list[str]], named: Collection[str]) -> tuple[pd.Index
     if len({row[0] for row in stacked}) == 2 and len(stacked[0]) == len(stacked[1]):
         headers = pd.MultiIndex.from_arrays(stacked, names=[row[0] for row in stacked])
         return headers, next((at for at in valued if at > top and rows[at] not in stacked), len(rows))
-    return name_columns(rows[top]), next(at for at in valued if at > top)
+    first = next(at for at in valued if at > top)
+    return name_columns(_unwrapped(rows[top:first], len(widest))), first
+
+
+def _unwrapped(rows: list[list[str]], width: int) -> list[str]:
+    """The first row; or all of them, where a header that was copied from a web page has broken into lines."""
+    joined = [cell for row in rows for cell in row if cell]
+    return joined if len(rows[0]) < width == len(joined) else rows[0]
 
 
 def name_columns(headers: Iterable[object]) -> pd.Index:

@@ -2,7 +2,13 @@
 
 import io
 import pickle
-from typing import Any
+from datetime import UTC, timedelta, timezone, tzinfo
+from typing import Any, Literal
+
+import pandas as pd
+
+# NumPy's numbers for the units in which a time is counted.
+_UNITS: dict[int, Literal["s", "ms", "us", "ns"]] = {7: "s", 8: "ms", 9: "us", 10: "ns"}
 
 
 class Inert:
@@ -38,6 +44,19 @@ def as_text(value: object) -> str | None:
     match type(value).__name__, value.arguments:
         case "date" | "datetime", (bytes(packed), *_):
             return f"{int.from_bytes(packed[:2])}-{packed[2]}-{packed[3]}"
+        case "_unpickle_timestamp", (int(count), _, zone, *unit):
+            time = pd.Timestamp(count, unit=_UNITS[unit[0]] if unit else "ns", tz=zone and UTC)
+            return str(time.tz_convert(as_zone(zone)) if zone else time)
         case "Decimal", (str(digits),):
             return digits
     return None
+
+
+def as_zone(zone: Any) -> str | tzinfo:
+    """The time zone that a pickle names, or gives as an offset."""
+    match zone:
+        case str(name) | Inert(arguments=(str(name), *_)):
+            return name
+        case Inert(arguments=(Inert(arguments=(int(days), int(seconds), *_)), *_)):
+            return timezone(timedelta(days, seconds))
+    return UTC

@@ -6,7 +6,7 @@ from ebbwatch.errors import DataError
 from ebbwatch.reading.cells import first_place, tidy
 from ebbwatch.reading.days import parse_days
 from ebbwatch.reading.files import some
-from ebbwatch.reading.headers import find_header
+from ebbwatch.reading.headers import find_header, listing
 from ebbwatch.reading.source import FileSettings
 from ebbwatch.reading.table import symbols_in
 
@@ -18,11 +18,13 @@ def date_header(table: pd.DataFrame, settings: FileSettings) -> str:
     if header := find_header(table.columns, "date", settings.columns):
         return header
     for header in table.columns[:2]:
+        if isinstance(table[header].dtype, pd.PeriodDtype):
+            return header
         cells = tidy(table[header].head(1000)).dropna()
         # Without a header to say so, a short number is a count, a code or a price rather than a date.
         if not cells.str.fullmatch(r"\d{1,5}(?:\.\d+)?").any() and parse_days(cells, True).count() > 1:
             return header
-    raise DataError(f'there is no date column among {some(table.columns)}. Name it: columns = {{ date = "HEADER" }}.')
+    raise DataError(f'there is no date column among {listing(table)} Name it: columns = {{ date = "HEADER" }}.')
 
 
 def date_rows(

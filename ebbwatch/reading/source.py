@@ -13,12 +13,16 @@ PRICES = ("open", "high", "low", "close")
 ACTIVITY = ("volume", "turnover")
 BAR_COLUMNS = PRICES + ACTIVITY
 
+SOME_ENCODINGS = "utf-8, gbk, big5, cp932 (Japanese), cp949 (Korean) or cp1251 (Russian)"
+SET_ENCODING = f"set encoding (--encoding on the command line) to {SOME_ENCODINGS}."
+
 
 class FileSettings(Settings):
     """One table in one file.
 
-    `key` is an HDF5 key or an Excel sheet. `columns` maps our name for a column to the file's header.
-    `day_first` and `decimal` are needed only where the file itself does not settle 01/02/2024 or 1,234.
+    `key` is an HDF5 key, an Excel sheet or a file in a zip. `columns` maps our name for a column to its header.
+    `day_first` and `decimal` are needed only where the file itself does not settle 01/02/2024 or 1,234, and
+    `encoding` only where its text is misread.
     """
 
     path: Text
@@ -27,6 +31,16 @@ class FileSettings(Settings):
     columns: dict[str, str] = Field(default_factory=dict)
     day_first: bool | None = None
     decimal: DecimalMark | None = None
+    encoding: str | None = None
+
+    @field_validator("encoding")
+    @classmethod
+    def _name_an_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode(encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f"unknown encoding {encoding!r}. Give one such as {SOME_ENCODINGS}.") from None
+        return encoding
 
 
 class DataSettings(FileSettings):

@@ -1,9 +1,12 @@
 """Any file as one table under its own headers. The format is told from the first bytes, not the name."""
 
 import csv
+import lzma
 import pickle
 import zipfile
+import zlib
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import pandas as pd
@@ -11,8 +14,9 @@ import pyarrow as pa
 from python_calamine import CalamineError
 
 from ebbwatch.errors import DataError
+from ebbwatch.reading.archives import unpacked
 from ebbwatch.reading.excel import read_workbook
-from ebbwatch.reading.files import naming, require_file, some
+from ebbwatch.reading.files import naming, require_file, signature_of, some
 from ebbwatch.reading.hdf import read_hdf
 from ebbwatch.reading.headers import candidates, find_header
 from ebbwatch.reading.layout import name_columns
@@ -29,8 +33,11 @@ _DAMAGE = (
     csv.Error,
     pickle.UnpicklingError,
     zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
     pa.ArrowException,
     CalamineError,
+    ParseError,
 )
 
 
@@ -64,17 +71,18 @@ def symbols_in(table: pd.DataFrame, settings: FileSettings) -> pd.Series | None:
     return table[found[0]] if found else None
 
 
-def _read(path: Path, settings: FileSettings) -> pd.DataFrame:
-    with path.open("rb") as file:
-        signature = file.read(4)
-    match signature:
-        case b"\x89HDF":
-            return read_hdf(path, settings.key, settings.symbol)
-        case b"PAR1":
-            return pd.read_parquet(path)
-        case b"PK\x03\x04" | b"\xd0\xcf\x11\xe0":
-            return read_workbook(path, settings.key, settings.columns.values())
-    return read_text(path, settings.columns.values())
+def _read(packed: Path, settings: FileSettings) -> pd.DataFrame:
+    with unpacked(packed, settings.key) as (path, key):
+        match signature_of(path):
+            case b"\x89HDF":
+                return read_hdf(path, key, settings.symbol)
+            case b"PAR1":
+                return pd.read_parquet(path)
+            case b"ARRO" | b"FEA1":
+                return pd.read_feather(path)
+            case b"PK\x03\x04" | b"\xd0\xcf\x11\xe0":
+                return read_workbook(path, key, settings.columns.values())
+        return read_text(path, settings.columns.values(), settings.encoding)
 
 
 def _stack_tickers(table: pd.DataFrame) -> pd.DataFrame:

@@ -15,17 +15,27 @@ from pyarrow import csv as arrow_csv
 
 from ebbwatch.errors import DataError
 from ebbwatch.reading.layout import HEAD_ROWS, count_values, find_layout
+from ebbwatch.reading.source import SET_ENCODING
 
 _ENCODINGS = ["utf_8", "gb18030", "utf_16", "cp1252"]
 
 
-def read_text(path: Path, named: Collection[str]) -> pd.DataFrame:
+def read_text(path: Path, named: Collection[str], encoding: str | None = None) -> pd.DataFrame:
     """Return the cells by line number.
 
     Where no line break ends the file, `attrs["ends_in"]` is the header of its last cell, which may be cut.
     """
     data = path.read_bytes()
-    encoding = _encoding(data)
+    encoding = codecs.lookup(encoding or _encoding(data)).name
+    try:
+        return _read_cells(data, encoding, named)
+    except (UnicodeError, pa.ArrowInvalid) as error:
+        if isinstance(error, pa.ArrowInvalid) and "UTF8" not in str(error):
+            raise
+        raise DataError(f"the text is not in the encoding {encoding}: {SET_ENCODING}") from error
+
+
+def _read_cells(data: bytes, encoding: str, named: Collection[str]) -> pd.DataFrame:
     with io.TextIOWrapper(io.BytesIO(data), encoding) as file:
         head = [line.lstrip("\ufeff") for line in islice(file, HEAD_ROWS)]
     if "".join(head).lstrip().lower().startswith(("<!doctype", "<html", "<table", "<?xml", "{", "[{")):
@@ -54,10 +64,13 @@ def read_text(path: Path, named: Collection[str]) -> pd.DataFrame:
 
 
 def _encoding(data: bytes) -> str:
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
-    if match is None:
-        raise DataError("this is not text, Excel, HDF5 or Parquet, or it is damaged. Save the data as CSV.")
-    return codecs.lookup(match.encoding).name
+    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1)
+    if not matches:
+        raise DataError(
+            f"this is not text, Excel, HDF5, Parquet or Feather, or it is damaged. If it is text, {SET_ENCODING}"
+        )
+    # The library ranks them by how the text looks, but bytes are hardly ever valid UTF-8 by chance.
+    return max(matches, key=lambda match: "utf_8" in match.could_be_from_charset).encoding
 
 
 def _delimiter(head: list[str]) -> str:
