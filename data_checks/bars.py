@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from data_checks import gxe
-from data_checks.suite import Check, Expectations, Suite, concerns, filled, finite, none_found, ordered
+from data_checks.suite import Check, Expectations, Suite, filled, finite, none_found, ordered
 from ebbwatch import clock
 from ebbwatch.market import quality
 from ebbwatch.market.bars import Data
@@ -18,6 +18,9 @@ from ebbwatch.market.features import FeatureSet
 from ebbwatch.reading.faults import ROUNDING, RULES, Rule, day_range, has_no_range
 from ebbwatch.reading.source import ACTIVITY, BAR_COLUMNS, PRICES
 from ebbwatch.stages import Span
+
+# A doubt about an older day than this, counted from the file's last bar, is a note on history.
+_RECENT = pd.Timedelta(days=35)
 
 
 def _used(data: Data, feature_set: FeatureSet) -> frozenset[str]:
@@ -34,6 +37,10 @@ def _inspection(data: Data, feature_set: FeatureSet, span: Span) -> quality.Insp
 
 def _faults(inspection: quality.Inspection, rule: Rule) -> pd.Series:
     return quality.faults(inspection, rule, inspection.used if rule.severity == "error" else frozenset(BAR_COLUMNS))
+
+
+def _is_history(days: pd.DatetimeIndex, data: Data) -> np.ndarray:
+    return days < data.contents.frame.index[-1] - _RECENT
 
 
 def _bars(data: Data, feature_set: FeatureSet, span: Span) -> pd.DataFrame:
@@ -54,7 +61,11 @@ def _bars(data: Data, feature_set: FeatureSet, span: Span) -> pd.DataFrame:
     accepted = rows.index.isin(pd.to_datetime(list(data.settings.accept)))
     rows = rows[rows["date"].between(span.first, span.last) & ~accepted]
     found = {rule.name: _faults(inspection, rule) for rule in RULES} | {"unused": quality.unused_faults(inspection)}
-    return rows.assign(previous=rows["date"].shift(), **{name: own.reindex(rows.index) for name, own in found.items()})
+    return rows.assign(
+        previous=rows["date"].shift(),
+        history=_is_history(rows.index, data),
+        **{name: own.reindex(rows.index) for name, own in found.items()},
+    )
 
 
 def _columns_present(data: Data, feature_set: FeatureSet) -> Expectations:
@@ -95,9 +106,14 @@ _NATIVE: dict[str, Callable[..., Expectations]] = {
 }
 
 
+# An idle day matters only in a column that the study uses, and then `activity_usable` watches for many of them.
+_NOTES: dict[str, str | bool] = {"activity_positive": True}
+
+
 def _check(rule: Rule) -> Check:
     expect = _NATIVE.get(rule.name, lambda: none_found(rule.name))
-    return Check(rule.name, rule.holds, expect, rule.remedy, rule.severity, lambda rows: rows[rule.name])
+    note = _NOTES.get(rule.name, "history")
+    return Check(rule.name, rule.holds, expect, rule.remedy, rule.severity, lambda rows: rows[rule.name], note)
 
 
 BARS = Suite(
@@ -123,6 +139,7 @@ BARS = Suite(
             "They were sorted. See that no date is mistyped.",
             "warning",
             "next to {previous:%Y-%m-%d}",
+            note="history",
         ),
         *map(_check, RULES),
         Check(
@@ -132,6 +149,7 @@ BARS = Suite(
             "This changes no result, but would stop a feature that needs the column.",
             "warning",
             "{unused}",
+            note=True,
         ),
     ],
 )
@@ -142,13 +160,31 @@ def _sessions(data: Data, feature_set: FeatureSet, span: Span) -> pd.DataFrame:
     inspection = _inspection(data, feature_set, span)
     found = {rule.name: _faults(inspection, rule) for rule in quality.calendar_rules(data.settings.calendar)}
     days = inspection.within(data.contents.frame["close"]).dropna().index
-    return pd.DataFrame(found, days.append([own.index for own in found.values()]).unique().sort_values())
+    days = days.append([own.index for own in found.values()]).unique().sort_values()
+    return pd.DataFrame(found, days).assign(history=_is_history(days, data))
 
 
 SESSIONS = Suite("sessions", _sessions, [_check(rule) for rule in quality.calendar_rules(None)])
 
-READING = concerns(
+
+def _doubts(data: Data) -> pd.DataFrame:
+    """A row for each of the reader's warnings, or a blank one."""
+    doubts = pd.Series(data.contents.warnings or [""]).replace("", None)
+    return pd.DataFrame({"doubt": doubts, "note": doubts.isin(data.contents.notes)})
+
+
+READING = Suite(
     "reading",
-    {"file_reads_cleanly": ("No row or header of the file was in doubt.", "")},
-    lambda data: {"file_reads_cleanly": " ".join(data.contents.warnings)},
+    _doubts,
+    [
+        Check(
+            "file_reads_cleanly",
+            "No row or header of the file was in doubt.",
+            lambda: none_found("doubt"),
+            severity="warning",
+            detail="{doubt}",
+            note="note",
+        )
+    ],
+    whole_study=True,
 )

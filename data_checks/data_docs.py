@@ -14,19 +14,24 @@ _TEMPLATES = Path(__file__).parent / "templates"
 _PAGE = Environment(loader=FileSystemLoader(_TEMPLATES), autoescape=True)
 
 
-def section(suite: str, result: Any, findings: Sequence[Finding], places: Mapping[str, list[str]]) -> str:
-    """A suite's failures in words, above its expectations as Great Expectations renders them.
+def section(suite: str, result: Any, findings: Sequence[Finding]) -> str:
+    """A suite's expectations, as Great Expectations renders them.
 
     That library escapes nothing and knows of no sealed test, so `result` must hold no value from the data.
     """
     from great_expectations.render.renderer import ValidationResultsPageRenderer
 
     document = ValidationResultsPageRenderer().render(result)
-    return _view().render(document, template="suite.j2", suite=suite, findings=findings, places=places)
+    return _view().render(document, template="suite.j2", suite=suite, findings=findings)
 
 
 def write_data_docs(path: Path, title: str, notes: Mapping[str, Checked]) -> None:
-    write_whole(path, _PAGE.get_template("data_docs.j2").render(title=title, notes=notes).encode())
+    """The page opens with what failed: errors, then warnings that need action, then notes on history."""
+    # A later stage repeats a check on later data, so its finding comes first.
+    failed = [(stage, each) for stage, checked in reversed([*notes.items()]) for each in checked.findings]
+    distinct = {each.message: (stage, each) for stage, each in failed if not each.passed}
+    failures = sorted(distinct.values(), key=lambda pair: (not pair[1].blocks, pair[1].note))
+    write_whole(path, _PAGE.get_template("data_docs.j2").render(title=title, notes=notes, failures=failures).encode())
 
 
 @cache

@@ -43,8 +43,8 @@ def _values(features: Features) -> pd.DataFrame:
     started = wide.notna().cummax()
     started.iloc[-1:] = True
     long = wide.melt(var_name="feature", value_name="value", ignore_index=False)[started.melt()["value"].to_numpy()]
-    long = long.reset_index().set_index("feature")
-    return long.assign(values_in_all=wide.count().reindex(long.index))
+    long = long.reset_index().sort_values("month", ascending=False, kind="stable").set_index("feature")
+    return long.assign(values_in_all=wide.count().reindex(long.index), history=long["month"] != long["month"].max())
 
 
 VALUES = Suite(
@@ -71,6 +71,7 @@ VALUES = Suite(
             "Months without one are left out, and get no forecast.",
             "warning",
             "{month}",
+            note="history",
         ),
     ],
 )

@@ -1,23 +1,29 @@
-"""The check on other series, as they were joined to the bars."""
+"""The checks on other series, as they were joined to the bars."""
 
 import pandas as pd
 
-from data_checks.suite import Check, Suite, filled, ordered
-from ebbwatch.market.bars import DailyBars, SeriesFiles
+from data_checks.suite import Check, Suite, concerns, filled, none_found, ordered
+from ebbwatch.market.bars import DailyBars, Data, SeriesFiles
+from ebbwatch.market.series import Publication, public_days, with_safe_timing
 
 
-def _publications(daily_bars: DailyBars, series: SeriesFiles) -> pd.DataFrame:
-    """For each bar, the day on which the last of its other values became `public`, and whose value that is.
+def _public_on(joined: pd.Series, values: pd.Series, publication: Publication, data: Data) -> pd.Series:
+    """For each bar, the day on which its value of a series became public.
 
     Each joined value is traced to the earliest date on which its file has it. One that is not there is never public.
     """
+    days = public_days(values.index, publication, data.contents.frame.index.unique(), data.settings.calendar)
+    earliest = pd.Series(days, values.to_numpy()).groupby(level=0).min()
+    return earliest.reindex(joined).set_axis(joined.index).fillna(pd.Timestamp.max).where(joined.notna())
+
+
+def _publications(daily_bars: DailyBars, series: SeriesFiles, data: Data) -> pd.DataFrame:
+    """For each bar, the day on which the last of its other values became `public`, and whose value that is."""
     bars = daily_bars.bars
     found = pd.DataFrame({"date": bars.index, "public": pd.Timestamp.min, "series": ""}, bars.index)
     for name, file in series.items():
-        earliest = pd.Series(file.contents.index, file.contents.to_numpy()).groupby(level=0).min()
-        dated = earliest.reindex(bars[name]).set_axis(bars.index)
-        public = (dated + pd.Timedelta(days=file.settings.lag_days)).fillna(pd.Timestamp.max)
-        later = bars[name].notna() & (public > found["public"])
+        public = _public_on(bars[name], file.contents, file.settings, data)
+        later = public > found["public"]
         found = found.assign(public=found["public"].mask(later, public), series=found["series"].mask(later, name))
     return found
 
@@ -34,4 +40,60 @@ SERIES = Suite(
             detail="{series} is public on {public:%Y-%m-%d}",
         )
     ],
+)
+
+
+def _same_day_closes(series: SeriesFiles, data: Data) -> pd.DataFrame:
+    """One row, which names the series that have no lag although their values mostly come after our close."""
+    late = []
+    for name, file in series.items():
+        if file.settings.lag_days == 0 and file.settings.timing == "safe":
+            days, calendar = data.contents.frame.index.unique(), data.settings.calendar
+            later = file.settings.after_our_close(file.contents.index, days, calendar)
+            late += [f"series.{name}"] if later.mean() > 0.5 else []
+    return pd.DataFrame({"late": [", ".join(late) or None]})
+
+
+CLOSING_ORDER = Suite(
+    "closing_order",
+    _same_day_closes,
+    [
+        Check(
+            "series_close_first",
+            "A series with no lag closes no later than the study's own market.",
+            lambda: none_found("late"),
+            "Set its lag_days = 1. If its exchange does close first, name both: `calendar` there and in [data].",
+            detail="{late} has lag_days = 0, and its exchange closes later than this market, or is not known",
+        )
+    ],
+    whole_study=True,
+)
+
+
+def _leaks_as_tested(daily_bars: DailyBars, series: SeriesFiles, data: Data) -> dict[str, str]:
+    bars = daily_bars.bars
+    decisions = bars[~bars.index.to_period("M").duplicated(keep="last")]
+    leaks = []
+    for name, file in series.items():
+        if file.settings.timing == "as_dated":
+            earliest = with_safe_timing(file.settings, lag_days=0)
+            public = _public_on(decisions[name], file.contents, earliest, data)
+            if len(early := public[public > public.index]):
+                leaks.append(
+                    f"This study keeps the timing that it was tested with, and that leaks: {len(early)} decisions "
+                    f"saw a value of {name} before its period had ended or its exchange had closed, most lately that "
+                    f"of {early.index[-1]:%Y-%m-%d}."
+                )
+    return {"tested_timing_safe": " ".join(leaks)}
+
+
+TESTED_TIMING = concerns(
+    "tested_timing",
+    {
+        "tested_timing_safe": (
+            "No decision saw a series before its period had ended or its exchange had closed.",
+            "Do not trust its test. Write a new study, with lag_days counted from the period's end.",
+        )
+    },
+    _leaks_as_tested,
 )

@@ -10,7 +10,8 @@ Severity = Literal["error", "warning"]
 class Finding:
     """A failed error stops the data; a failed warning is shown and lets them through.
 
-    `expectations` names what was expected of how many `rows`, and `unexpected` counts the rows that failed.
+    `expectations` names what was expected of how many `rows`, and `unexpected` counts the rows that failed, which
+    are at `places`, newest first. A failed warning that is a `note` is about history, and needs no action.
     """
 
     name: str
@@ -20,9 +21,21 @@ class Finding:
     expectations: tuple[str, ...] = ()
     rows: int = 0
     unexpected: int = 0
+    note: bool = False
+    places: tuple[str, ...] = ()
 
     def as_json(self) -> dict[str, str | bool]:
-        return {"name": self.name, "passed": self.passed, "severity": self.severity, "message": self.message}
+        told: dict[str, str | bool] = {
+            "name": self.name,
+            "passed": self.passed,
+            "severity": self.severity,
+            "message": self.message,
+        }
+        return told | {"needs_action": self.needs_action}
+
+    @property
+    def needs_action(self) -> bool:
+        return not self.passed and not self.note
 
     @property
     def blocks(self) -> bool:

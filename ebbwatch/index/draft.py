@@ -7,10 +7,12 @@ from tomlkit.items import Table
 
 from ebbwatch.calendars import fitting_calendar
 from ebbwatch.index.proposal import Proposal, propose
+from ebbwatch.index.recommended import CHOSEN_ON
 from ebbwatch.index.settings import Alert
 from ebbwatch.reading.bars import read_bar_file
 from ebbwatch.reading.files import naming
-from ebbwatch.reading.source import DataSettings
+from ebbwatch.reading.source import DataSettings, data_settings
+from ebbwatch.scoring.threshold import break_even
 from ebbwatch.scoring.verdict import detectable_auc
 
 _EVENTS = {
@@ -18,15 +20,24 @@ _EVENTS = {
     "drawdown": "the close falls from a peak by more than this",
     "volatility": "turbulence, in either direction: yearly volatility is above this",
 }
-# The last year of those on which the recipes for drawdown and volatility were chosen.
-_RECIPES_CHOSEN_UNTIL = 2021
+_TITLES = {
+    "drawdown": "{market}: a fall of over {level:g}% from a peak next month?",
+    "volatility": "{market}: volatility above {level:g}% next month?",
+}
 
 
 def draft_study(
-    data: Path, *, stored_path: str, key: str | None, symbol: str | None, calendar: str | None, label: str = "return"
+    data: Path,
+    *,
+    stored_path: str,
+    key: str | None,
+    symbol: str | None,
+    calendar: str | None,
+    label: str = "return",
+    encoding: str | None = None,
 ) -> str:
     """Return a study that suits the file `data`, which the study will know as `stored_path`."""
-    settings = DataSettings(path=stored_path, key=key, symbol=symbol, calendar=calendar)
+    settings = data_settings(stored_path, key=key, symbol=symbol, calendar=calendar, encoding=encoding)
     bars = read_bar_file(data, settings)
     if not calendar and (fitted := fitting_calendar(bars.frame.index)):
         settings = settings.model_copy(update={"calendar": fitted})
@@ -36,6 +47,10 @@ def draft_study(
 
     study = tomlkit.document()
     study.add(tomlkit.comment("Edit freely until you open the test. From then on, a changed recipe is refused."))
+    if label in _TITLES:
+        study["title"] = _TITLES[label].format(
+            market=symbol or data.name.split(".")[0], level=100 * proposal.label.level
+        )
     study.add(tomlkit.nl())
     study["data"] = _data(settings, close_header=bars.columns["close"], calendar_fitted=not calendar)
     study["sample"] = _sample(proposal)
@@ -45,7 +60,7 @@ def draft_study(
     study.add(tomlkit.nl())
     study.add(tomlkit.comment("One table for each candidate. The best on validation goes on to the test."))
     study["models"] = proposal.recipe.models
-    study["alert"] = _alert()
+    study["alert"] = _alert(label)
     return tomlkit.dumps(study)
 
 
@@ -53,7 +68,7 @@ def _data(settings: DataSettings, *, close_header: str, calendar_fitted: bool) -
     table = tomlkit.table()
     table.update(settings.model_dump(exclude_defaults=True))
     if not settings.calendar:
-        table.add(tomlkit.comment('calendar = "XSHG" # no common one fits, so a month ends on its last weekday'))
+        table.add(tomlkit.comment('calendar = "XSHG" # none fits, so a month ends by the bars\' own week'))
     elif calendar_fitted:
         table["calendar"].comment("its sessions match the file's days")
     columns = tomlkit.inline_table().add("close", close_header).as_string()
@@ -78,17 +93,18 @@ def _features(proposal: Proposal) -> Table:
     table = tomlkit.table()
     for column, onset in proposal.left_out.items():
         table.add(tomlkit.comment(f"No {column}: on {onset.fault}."))
-    if proposal.label.kind != "return" and proposal.test_start.year <= _RECIPES_CHOSEN_UNTIL:
-        table.add(
-            tomlkit.comment("These were chosen on seven large indices over 2011-2021. On one of those, test from 2022.")
-        )
+    first, last = CHOSEN_ON
+    if proposal.label.kind != "return" and proposal.test_start.year <= last:
+        chosen = f"These were chosen on seven large indices over {first}-{last}. On one of those, test from {last + 1}."
+        table.add(tomlkit.comment(chosen))
     table["use"] = proposal.recipe.features
     return table
 
 
 def _label(proposal: Proposal) -> Table:
     label = proposal.label
-    event = f"the event, in {proposal.event_rate:.0%} of the training months: {_EVENTS[label.kind]}"
+    rate = f"{proposal.event_rate:.0%} of the {proposal.recent_months} months before the test"
+    event = f"the event, in {rate}: {_EVENTS[label.kind]}"
     table = tomlkit.table()
     table["kind"] = tomlkit.item(label.kind).comment("return | drawdown | volatility")
     table["level"] = tomlkit.item(label.level).comment(event)
@@ -107,10 +123,15 @@ def _split(proposal: Proposal) -> Table:
     return table
 
 
-def _alert() -> Table:
+def _alert(label: str) -> Table:
     defaults = Alert.model_validate({})
     table = tomlkit.table()
     table["miss_cost"] = tomlkit.value(f"{defaults.miss_cost:g}")
     table["false_alarm_cost"] = tomlkit.value(f"{defaults.false_alarm_cost:g}")
-    table["threshold"] = tomlkit.item(defaults.threshold).comment("or a probability")
+    if label == "return":
+        table["threshold"] = tomlkit.item(defaults.threshold).comment("or a probability")
+    else:
+        table["threshold"] = tomlkit.item(break_even(defaults.miss_cost, defaults.false_alarm_cost)).comment(
+            "break-even: false_alarm_cost / (miss_cost + false_alarm_cost). Change it with the costs"
+        )
     return table

@@ -1,6 +1,6 @@
 """Choose the sample, features, level and boundaries that suit a file's bars.
 
-Only training months set the level, and no label of the test is ever computed.
+The years just before the test set the level, and no label of the test is ever computed.
 """
 
 from bisect import bisect_left
@@ -25,7 +25,7 @@ _TEST_SHARE, _LONGEST_TEST_MONTHS = 0.4, 120
 _VALIDATION_SHARE, _ENOUGH_VALIDATION_MONTHS = 0.25, 12
 # A label looks one month ahead, so each boundary purges one month.
 _PURGED_MONTHS = 1
-_EVENT_RATE, _LEVEL_STEP = 0.2, 0.005
+_EVENT_RATE, _LEVEL_STEP, _RECENT_MONTHS = 0.2, 0.005, 60
 # A column is worth a later start if it leaves this many months, or this share of those with usable closes.
 _AMPLE_MONTHS, _NEARLY_ALL = 180, 0.9
 
@@ -40,7 +40,10 @@ class Onset:
 
 @dataclass(frozen=True)
 class Proposal:
-    """A study that runs on the bars. `left_out` has the columns whose usable months are too few."""
+    """A study that runs on the bars. `left_out` has the columns whose usable months are too few.
+
+    `event_rate` is that of the `recent_months` before the test.
+    """
 
     start: Onset
     end: pd.Period
@@ -48,6 +51,7 @@ class Proposal:
     recipe: Recommendation
     label: Label
     event_rate: float
+    recent_months: int
     validation_start: pd.Period
     test_start: pd.Period
     test_months: int
@@ -74,17 +78,19 @@ def propose(bars: BarFile, settings: DataSettings, kind: str) -> Proposal:
     labelled_months = len(decision_days) - 1
     test_months = _test_months(labelled_months)
     first_test = labelled_months - test_months
-    first_validation = _first_validation_month(closes, decision_days[:first_test], kind)
-
-    training_days = decision_days[:first_validation]
-    label = _choose_label(closes, training_days, kind)
+    days_before_test = decision_days[:first_test]
+    recent_days = days_before_test[-_RECENT_MONTHS - 1 :]
+    label = _choose_label(closes, recent_days, kind)
+    first_validation = _first_validation_month(closes, days_before_test, label)
+    label = _met_in_training(closes, decision_days[:first_validation], label)
     return Proposal(
         start=start,
         end=last_month,
         left_out=left_out,
         recipe=recipe,
         label=label,
-        event_rate=_event_rate(closes, training_days, label),
+        event_rate=_event_rate(closes, recent_days, label),
+        recent_months=len(recent_days) - 1,
         validation_start=decision_days[first_validation].to_period("M"),
         test_start=decision_days[first_test].to_period("M"),
         test_months=test_months,
@@ -169,7 +175,7 @@ def _test_months(labelled_months: int) -> int:
     return min(wanted, max(available, fewest["test"]))
 
 
-def _first_validation_month(closes: pd.Series, days_before_test: pd.DatetimeIndex, kind: str) -> int:
+def _first_validation_month(closes: pd.Series, days_before_test: pd.DatetimeIndex, label: Label) -> int:
     """Where validation starts, as a position among the decision days before the test.
 
     Validation grows a year at a time until it has both classes, without which no threshold can be chosen.
@@ -178,7 +184,6 @@ def _first_validation_month(closes: pd.Series, days_before_test: pd.DatetimeInde
     usual_length = max(round(_VALIDATION_SHARE * len(days_before_test)), _ENOUGH_VALIDATION_MONTHS + _PURGED_MONTHS)
     first = len(days_before_test) - usual_length
     while first > earliest:
-        label = _choose_label(closes, days_before_test[:first], kind)
         outcomes = make_labels(closes, days_before_test[first:], label)["y"]
         if outcomes.nunique() == 2:
             return first
@@ -186,20 +191,26 @@ def _first_validation_month(closes: pd.Series, days_before_test: pd.DatetimeInde
     return earliest
 
 
-def _choose_label(closes: pd.Series, training_days: pd.DatetimeIndex, kind: str) -> Label:
-    """A return's level is zero. Any other is the one whose rate of events in training is nearest `_EVENT_RATE`."""
+def _choose_label(closes: pd.Series, days: pd.DatetimeIndex, kind: str) -> Label:
+    """A return's level is zero. Any other is the one whose rate of events on `days` is nearest `_EVENT_RATE`."""
     if kind == "return":
         return _label(kind, 0.0)
     levels = np.arange(_LEVEL_STEP, 1, _LEVEL_STEP)
 
     def rate_at(level: float) -> float:
-        return _event_rate(closes, training_days, _label(kind, level))
+        return _event_rate(closes, days, _label(kind, level))
 
     # Events grow rarer as the level rises, so the nearest is the first level that is rare enough, or the one below.
     first_rare = bisect_left(levels, True, lo=1, hi=len(levels) - 1, key=lambda level: rate_at(level) <= _EVENT_RATE)
     neighbours = levels[first_rare - 1], levels[first_rare]
     nearest = min(neighbours, key=lambda level: abs(rate_at(level) - _EVENT_RATE))
     return _label(kind, nearest)
+
+
+def _met_in_training(closes: pd.Series, training_days: pd.DatetimeIndex, label: Label) -> Label:
+    """The label, unless the training years were so unlike recent ones that they hold only one of its outcomes."""
+    has_both = 0 < _event_rate(closes, training_days, label) < 1
+    return label if has_both else _choose_label(closes, training_days, label.kind)
 
 
 def _label(kind: str, level: float) -> Label:

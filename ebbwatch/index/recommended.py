@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ebbwatch.index.settings import IndexRecipe
+
+CHOSEN_ON = (2011, 2021)
+"""The first and the last year of the months on which the recipes for drawdown and volatility were chosen."""
+
 
 @dataclass(frozen=True)
 class Recommendation:
@@ -24,3 +29,15 @@ def recipe_for(label: str, columns: frozenset[str]) -> Recommendation:
         return Recommendation(features, {"logistic": {"kind": "logistic", "l2": 5.0}})
     features = [f"{size}_5d", f"{size}_20d", "log_downside_volatility_10d", "distance_from_average_200d"]
     return Recommendation(features, {"logistic": {"kind": "logistic", "l2": 2.0}})
+
+
+def years_chosen_on(settings: IndexRecipe) -> tuple[int, int] | None:
+    """The first and last year on which the built-in recipe that these settings hold was chosen, if they hold one.
+
+    The choice was above all of features, so they hold it if they use all of its features for its kind of label,
+    whatever else they add. The recipe for returns is the course's, and was chosen on no data.
+    """
+    if settings.label.kind == "return":
+        return None
+    recipes = (recipe_for(settings.label.kind, frozenset(columns)) for columns in ({"high", "low"}, ()))
+    return CHOSEN_ON if any({*recipe.features} <= {*settings.features.use} for recipe in recipes) else None

@@ -10,6 +10,7 @@ from ebbwatch.evaluation.recipe import Candidates, FeatureList, RecipeSettings, 
 from ebbwatch.evaluation.study_file import StudySettings
 from ebbwatch.market.indicators import indicator
 from ebbwatch.market.series import OtherSeries, Publication, SeriesName
+from ebbwatch.market.series_features import series_feature, series_of
 from ebbwatch.models.kinds import Mlp
 from ebbwatch.reading.source import BAR_COLUMNS, DataSettings, FileSettings
 from ebbwatch.settings import Settings
@@ -88,7 +89,10 @@ class IndexRecipe(RecipeSettings):
                 raise ValueError(f"models.{name}: {model.kind!r} gives no probability. Choose another kind.")
         try:
             for name in self.built_in_features:
-                indicator(name)
+                if series_of(name):
+                    series_feature(name, self.series)
+                else:
+                    indicator(name)
         except StudyError as error:
             raise ValueError(f"features.use: {error}") from None
         return self

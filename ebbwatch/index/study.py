@@ -1,5 +1,7 @@
 """The index study, as a kind."""
 
+from typing import Self
+
 from ebbwatch.evaluation.graph import Graph
 from ebbwatch.evaluation.history import Frames
 from ebbwatch.index import page, table
@@ -35,7 +37,13 @@ class IndexStudy(Study[IndexSettings, EventScores]):
             symbol=request.symbol,
             calendar=request.calendar,
             label=request.label,
+            encoding=request.encoding,
         )
+
+    def with_earlier_defaults(self) -> Self | None:
+        series = {name: own.model_copy(update=own.before_added) for name, own in self.settings.series.items()}
+        settings = self.settings.model_copy(update={"series": series})
+        return type(self)(self.root, self.name, self.text, settings, self.code) if series else None
 
     @property
     def question(self) -> str:
@@ -57,7 +65,8 @@ class IndexStudy(Study[IndexSettings, EventScores]):
     def own_inputs(self) -> Values:
         settings = self.settings
         series = {
-            name: DataFile(self.path_of(own), own, read_series, own.column) for name, own in settings.series.items()
+            name: DataFile(self.path_of(own), own, read_series, own.column, own.calendar)
+            for name, own in settings.series.items()
         }
         return {
             "data": DataFile(self.path_of(settings.data), settings.data, read_bar_file),

@@ -15,6 +15,7 @@ import pandas as pd
 from ebbwatch.errors import StaleInput, StudyError
 from ebbwatch.market import own_features
 from ebbwatch.market.indicators import indicator
+from ebbwatch.market.series_features import series_feature, series_of
 from ebbwatch.reading.source import BAR_COLUMNS
 from ebbwatch.stages import External
 
@@ -88,7 +89,8 @@ class FeatureSet(External):
     def __init__(self, names: Sequence[str], series: Collection[str], code: dict[str, str], folder: Path) -> None:
         self.names, self.series, self.code, self.folder = names, series, code, folder
         self.own = [name for name in names if ":" in name]
-        self.built_in = [name for name in names if name not in (*series, *self.own)]
+        self.of_series = [name for name in names if series_of(name)]
+        self.built_in = [name for name in names if name not in (*series, *self.own, *self.of_series)]
 
     @property
     def identity(self) -> object:
@@ -99,6 +101,7 @@ class FeatureSet(External):
         with own_features.imported(self.own, self.folder) as functions:
             functions |= {name: itemgetter(name) for name in self.series}
             functions |= {name: indicator(name).compute for name in self.built_in}
+            functions |= {name: series_feature(name, self.series) for name in self.of_series}
             yield [Feature(name, functions[name]) for name in self.names]
         if own_features.source_of(self.own, self.folder) != self.code:
             raise StaleInput("The features' code was edited while it ran. Run again.")
@@ -111,7 +114,7 @@ class FeatureSet(External):
 
     def series_used(self) -> list[str]:
         """The other series that are listed as features, or that the user's code names."""
-        named = own_features.words_in(self.code)
+        named = {*own_features.words_in(self.code), *map(series_of, self.of_series)}
         return [name for name in self.series if name in self.names or name in named]
 
 

@@ -73,7 +73,7 @@ def unfinished_bar(
 def series_behind(
     name: str, dates: pd.DatetimeIndex, publication: Publication, decided: pd.Timestamp, calendar: str | None
 ) -> list[Shortfall]:
-    """Whether a series lacks a value that should have been public on `decided`."""
+    """Whether a series lacks a value that should have been public on `decided`. Its lag runs from `dates`."""
     newest_public = decided - pd.Timedelta(days=publication.lag_days)
     if (public := dates[dates <= newest_public]).empty:
         return []

@@ -1,10 +1,11 @@
 """The settings that say where data are and how to read them."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, field_validator, model_validator
+from pydantic import Field, StringConstraints, ValidationError, field_validator, model_validator
 
-from ebbwatch.settings import Day, Settings, unknown
+from ebbwatch.errors import StudyError
+from ebbwatch.settings import Day, Settings, explain, unknown
 
 DecimalMark = Literal[".", ","]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -69,3 +70,11 @@ class DataSettings(FileSettings):
         if self.provider and not self.symbol:
             raise ValueError(f"provider needs symbol, the index's code at {self.provider}.")
         return self
+
+
+def data_settings(path: str, **keys: Any) -> DataSettings:
+    """Settings that come from a command or a call, with any mistake in the user's words."""
+    try:
+        return DataSettings(path=path, **keys)
+    except ValidationError as error:
+        raise StudyError(explain(path, error)) from None

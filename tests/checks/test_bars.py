@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from data_checks import bars as checks
 from data_checks.index import SUITES
 from ebbwatch.calendars import sessions
 from ebbwatch.market.quality import Inspection, blocking_faults
@@ -63,7 +62,7 @@ FAULTS = [
     *[("prices_positive", DAY, lambda bars, k=k: scaled(bars, DAY, "close", k)) for k in (0, -1, np.nan, np.inf)],
     (
         "headers_match_prices",
-        "2023-03-01",
+        "2023-09-28",
         lambda bars: bars.rename(columns={"close": "high", "high": "low", "low": "close"}),
     ),
     ("no_spikes", DAY, lambda bars: scaled(bars, DAY, PRICES, 1.3)),
@@ -107,7 +106,11 @@ def test_each_fault_is_named_by_its_day_and_a_warning_blocks_nothing(check, plac
 
 
 def test_every_check_has_a_fault_that_trips_it():
-    assert {check for check, _, _ in FAULTS} == set(SEVERITY) - {"series_public"}
+    assert {check for check, _, _ in FAULTS} == set(SEVERITY) - {
+        "series_public",
+        "series_close_first",
+        "tested_timing_safe",
+    }
 
 
 def test_sound_bars_pass_in_either_order_and_a_null_close_is_named(bars, failures):
@@ -130,4 +133,4 @@ def test_only_what_the_study_uses_and_has_not_accepted_can_block(bars, failures)
 
 def test_a_sample_without_bars_fails_every_check_on_them(bars, failures):
     found = failures(bars, sample={"end": "2020-12-31"})
-    assert set(found) == set(SEVERITY) - {check.name for check in checks.READING.checks}
+    assert set(found) == set(SEVERITY) - {"file_reads_cleanly", "series_close_first", "tested_timing_safe"}

@@ -38,7 +38,7 @@ def joining_without_the_lag(desk, monkeypatch):
     pd.Series(np.arange(44.0), quarters, name="gdp").to_csv(desk.root / "gdp.csv")
     desk.study(series={"gdp": {"path": "gdp.csv", "lag_days": 20}})
     assert not desk.failures("daily_bars")
-    monkeypatch.setattr(bars, "as_of", lambda days, values, _: as_of(days, values, Publication(lag_days=0)))
+    monkeypatch.setattr(bars, "as_of", lambda days, values, *_: as_of(days, values, Publication(lag_days=0)))
 
 
 def keeping_a_partial_month(cut, months_kept):
@@ -92,7 +92,7 @@ def tabled(spoil):
 
 # The stage, the check, the fault, and what the message must name.
 FAULTS = [
-    ("daily_bars", "series_public", joining_without_the_lag, "2010-03-31 (gdp is public on 2010-04-20)"),
+    ("daily_bars", "series_public", joining_without_the_lag, "2020-12-31 (gdp is public on 2021-01-20)"),
     ("monthly_bars", "months_consecutive", reading(lambda b: b.drop(b.loc["2014-06"].index)), "2014-06"),
     (
         "monthly_bars",
@@ -116,20 +116,20 @@ FAULTS = [
     ("features", "features_repeatable", computing("b.close + np.random.random()"), "mine:f (first in 2010-01"),
     ("features", "no_look_ahead", computing("b.close.shift(-1)"), "mine:f (first in 2010-01"),
     ("features", "features_present", computing("b.close.rolling(9999).mean()"), "mine:f"),
-    ("features", "features_finite", computing("1 / (b.index.to_series().dt.month - 3)"), "mine:f (2010-03)"),
-    ("features", "features_finite", computing("-1 / (b.index.to_series().dt.month - 3)"), "mine:f (2010-03)"),
+    ("features", "features_finite", computing("1 / (b.index.to_series().dt.month - 3)"), "mine:f (2020-03)"),
+    ("features", "features_finite", computing("-1 / (b.index.to_series().dt.month - 3)"), "mine:f (2020-03)"),
     ("features", "features_unbroken", computing("b.close[b.index.strftime('%y%m') != '1405']"), "mine:f (2014-05)"),
-    ("labels", "labels_known_on_time", labelled(lambda r: r.assign(known=r["known"].shift(-1)).dropna()), "2010-01"),
-    ("labels", "labels_known_on_time", labelled(lambda r: r.assign(known=r["decided"])), "2010-01 (known in 2010-01)"),
+    ("labels", "labels_known_on_time", labelled(lambda r: r.assign(known=r["known"].shift(-1)).dropna()), "2020-10"),
+    ("labels", "labels_known_on_time", labelled(lambda r: r.assign(known=r["decided"])), "2020-11 (known in 2020-11)"),
     (
         "labels",
         "labels_at_month_ends",
         labelled(lambda r: r.assign(decided=r["decided"] - pd.offsets.BDay())),
-        "2010-01",
+        "2020-11",
     ),
-    ("labels", "labels_match_prices", labelled(lambda r: r.assign(y=r["y"].shift(1)).dropna()), "Found: 2010-"),
-    ("labels", "labels_match_prices", labelled(lambda r: r.assign(y=r["y"].shift(-1)).dropna()), "Found: 2010-"),
-    ("labels", "labels_match_prices", with_the_event("return", lambda c, level: c[-1] / c[0] - 1 > level), "2010-01"),
+    ("labels", "labels_match_prices", labelled(lambda r: r.assign(y=r["y"].shift(1)).dropna()), "Found: 2020-"),
+    ("labels", "labels_match_prices", labelled(lambda r: r.assign(y=r["y"].shift(-1)).dropna()), "Found: 2020-"),
+    ("labels", "labels_match_prices", with_the_event("return", lambda c, level: c[-1] / c[0] - 1 > level), "2020-11"),
     ("labels", "labels_match_prices", with_the_event("drawdown", lambda c, level: 1 - c.min() / c[0] > level), "Found"),
     (
         "labels",
@@ -137,7 +137,7 @@ FAULTS = [
         with_the_event("volatility", lambda c, level: np.diff(np.log(c)).std() * 15 > level),
         "Found",
     ),
-    ("splits", "known_after_decided", tabled(lambda r: r.assign(known=r["decided"])), "2010-02-26"),
+    ("splits", "known_after_decided", tabled(lambda r: r.assign(known=r["decided"])), "2020-11-30"),
     ("splits", "parts_ordered", spoiling(Split, "parts", lambda p, *_: p[::-1].set_axis(p.index)), "Found: 20"),
     ("splits", "parts_ordered", tabled(lambda r: r.iloc[[1, 0, *range(2, len(r))]]), "2010-02-26"),
     ("splits", "parts_disjoint", tabled(lambda r: r.iloc[[0, *range(len(r))]]), "2010-02-26"),

@@ -12,7 +12,8 @@ from ebbwatch.errors import DataError
 from ebbwatch.firms.draft import draft_firm_study
 from ebbwatch.firms.simulation import simulate
 from ebbwatch.index.draft import draft_study
-from ebbwatch.index.settings import IndexSettings
+from ebbwatch.index.recommended import years_chosen_on
+from ebbwatch.index.settings import Features, IndexSettings
 
 
 @pytest.fixture
@@ -53,13 +54,34 @@ def test_a_late_faulty_close_is_not_hidden_by_a_late_start(bars, draft):
     assert draft(bars).sample.start == date(2004, 1, 1)
 
 
-def test_one_training_month_in_five_is_an_event_whatever_comes_later(bars, draft):
+def test_one_recent_month_in_five_is_an_event_whatever_came_long_before_or_comes_in_the_test(bars, draft):
     study = draft(bars, label="volatility")
-    validation = pd.Timestamp(study.split.validation_start)
-    volatility = bars["close"].pct_change().resample("ME").std()["2004-12":validation] * 252**0.5
-    assert (volatility > study.label.level).mean() == pytest.approx(0.2, abs=0.04)
-    bars.loc[validation + pd.DateOffset(years=1) :: 2, "close"] *= 1.05
+    test = pd.Timestamp(study.split.test_start)
+    volatility = bars["close"].pct_change().resample("ME").std()[:test] * 252**0.5
+    assert (volatility.tail(60) > study.label.level).mean() == pytest.approx(0.2, abs=0.04)
+    for swung in (bars.index < "2008", bars.index >= test):
+        bars.loc[bars.index[swung][::2], ["open", "high", "low", "close"]] *= 1.05
     assert draft(bars, label="volatility").label.level == study.label.level
+
+
+def test_a_warning_of_risk_has_a_title_and_the_break_even_threshold(bars, draft):
+    study = draft(bars, label="drawdown")
+    assert (study.alert.threshold, draft(bars).alert.threshold) == (0.2, "validation")
+    assert study.title == f"bars: a fall of over {100 * study.label.level:g}% from a peak next month?"
+
+
+def test_a_built_in_recipe_is_known_with_the_years_that_chose_it(bars, draft):
+    for label in ("drawdown", "volatility"):
+        study = draft(bars, label=label)
+        assert years_chosen_on(study) == years_chosen_on(draft(bars[["close"]], label=label)) == (2011, 2021)
+        assert years_chosen_on(study.model_copy(update={"features": Features()})) is None
+    assert years_chosen_on(draft(bars)) is None
+
+
+def test_the_sample_starts_after_years_of_monthly_bars(bars, draft):
+    early = bars[:"2012"]
+    study = draft(pd.concat([early.groupby(early.index.to_period("M")).tail(1), bars["2013":]]))
+    assert study.sample.start == date(2013, 1, 1)
 
 
 def test_too_short_a_history_is_refused(bars, draft):
