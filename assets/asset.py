@@ -21,7 +21,8 @@ from ebbwatch.models.fitting import cache_compilations
 from ebbwatch.versions import code_version
 from ebbwatch.workspace.kinds import load_study
 from ebbwatch.workspace.project import Project
-from ebbwatch.workspace.stored_study import StoredStudy, records_of
+from ebbwatch.workspace.records import records_of
+from ebbwatch.workspace.stored_study import StoredStudy
 
 Metadata = dict[str, Any]
 Phase = Literal["always", "fitting", "test", "live"]
@@ -121,6 +122,7 @@ def _check_results(checked: Checked) -> Iterator[dg.AssetCheckResult]:
             metadata={
                 "rows checked": finding.rows,
                 "unexpected rows": finding.unexpected,
+                "note on history": finding.note,
                 "expectations": "\n".join(finding.expectations),
             },
         )

@@ -15,8 +15,9 @@ from ebbwatch.records.gate import Gate
 from ebbwatch.stages import Values
 from ebbwatch.study import Study
 from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.records import records_of
 from ebbwatch.workspace.store import Store
-from ebbwatch.workspace.stored_study import StoredStudy, records_of
+from ebbwatch.workspace.stored_study import StoredStudy
 
 
 class Request(dg.ConfigurableResource[Any]):

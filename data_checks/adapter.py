@@ -23,7 +23,7 @@ with quick_imports():
         ProgressBarsConfig,
     )
 
-_NAMED_IN_A_MESSAGE, _NAMED_IN_DATA_DOCS = 5, 500
+_NAMED_IN_A_MESSAGE, _NAMED_IN_DATA_DOCS = 5, 50_000
 # A context is global state: validations in two threads give each other's results.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -40,12 +40,11 @@ def validate(suite: Suite, values: Values) -> Checked:
     if failed := [distinct[key] for key, result in results.items() if not result.success]:
         results |= _by_key(_validate(suite.name, frame, failed, "COMPLETE"))
 
-    findings, places = [], {}
+    findings = []
     for check in suite.checks:
         own = [results[_key(each.configuration)] for each in expected[check.name]]
-        finding, places[check.name] = _finding(suite, check, own, frame)
-        findings.append(finding)
-    return Checked(findings, data_docs.section(suite.name, overall, findings, places))
+        findings.append(_finding(suite, check, own, frame))
+    return Checked(findings, data_docs.section(suite.name, overall, findings))
 
 
 def _validate(name: str, frame: pd.DataFrame, expectations: list[Any], form: str) -> ExpectationSuiteValidationResult:
@@ -82,26 +81,34 @@ def _by_key(result: ExpectationSuiteValidationResult) -> dict[str, ExpectationVa
     return {each.expectation_config.meta["key"]: each for each in result.results}  # type: ignore[union-attr]
 
 
-def _finding(
-    suite: Suite, check: Check, results: list[ExpectationValidationResult], frame: pd.DataFrame
-) -> tuple[Finding, list[str]]:
-    """A check's finding, and the places at which it failed."""
+def _finding(suite: Suite, check: Check, results: list[ExpectationValidationResult], frame: pd.DataFrame) -> Finding:
     expectations = tuple(result.expectation_config.meta["key"] for result in results[1:])  # type: ignore[union-attr]
     failed = [result for result in results if not result.success]
     if not failed:
-        return Finding(check.name, True, check.severity, check.holds, expectations, len(frame)), []
+        return Finding(check.name, True, check.severity, check.holds, expectations, len(frame))
     positions = sorted({position for result in failed for position in result.result.get("unexpected_index_list") or []})
+    rows = frame.iloc[positions]
+    if isinstance(rows.index, pd.DatetimeIndex | pd.PeriodIndex):
+        rows = rows.sort_index(ascending=False, kind="stable")
     if frame.empty:
         places = ["there are no rows"]
     elif positions:
-        places = _places(suite, check, frame.iloc[positions[:_NAMED_IN_DATA_DOCS]])
+        places = _places(suite, check, rows.head(_NAMED_IN_DATA_DOCS))
     else:
         places = [_whole_column(check, failed[0], frame)]
     unnamed = max(len(positions) - _NAMED_IN_DATA_DOCS, 0)
-    found = some(places, _NAMED_IN_A_MESSAGE, unlisted=unnamed)
+    in_sentences = suite.whole_study and all(place.endswith(".") for place in places)
+    found = " ".join(places) if in_sentences else some(places, _NAMED_IN_A_MESSAGE, unlisted=unnamed)
     said = f"{found.rstrip('.')}." if suite.whole_study else expected_but_found(check.holds, found)
     message = f"{said} {check.remedy}".strip()
-    return Finding(check.name, False, check.severity, message, expectations, len(frame), len(positions)), places
+    note = _is_note(check, rows)
+    return Finding(check.name, False, check.severity, message, expectations, len(frame), len(rows), note, tuple(places))
+
+
+def _is_note(check: Check, failing: pd.DataFrame) -> bool:
+    if check.severity == "error" or failing.empty:
+        return False
+    return check.note if isinstance(check.note, bool) else bool(failing[check.note].all())
 
 
 def _places(suite: Suite, check: Check, rows: pd.DataFrame) -> list[str]:

@@ -26,6 +26,7 @@ class Check:
 
     `detail` says what is wrong with the failing rows: it is a function of them, or a template over their columns.
     An expectation on a whole column has no failing rows, and then `detail` is given the last row.
+    A warning is only a `note` on history if that is True, or names a column that is true in every failing row.
     """
 
     name: str
@@ -34,6 +35,7 @@ class Check:
     remedy: str = ""
     severity: Severity = "error"
     detail: str | Callable[[pd.DataFrame], Any] | None = None
+    note: bool | str = False
 
 
 @dataclass(frozen=True)

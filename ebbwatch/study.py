@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from ebbwatch.evaluation.graph import Graph
 from ebbwatch.evaluation.history import Frames, History
@@ -25,6 +25,7 @@ class DraftRequest:
     symbol: str | None
     calendar: str | None
     label: str
+    encoding: str | None = None
 
 
 class Study(StudyFile[SettingsT, ScoresT]):
@@ -42,6 +43,10 @@ class Study(StudyFile[SettingsT, ScoresT]):
     @abstractmethod
     def draft(cls, request: DraftRequest) -> str | None:
         """The study file that `init` writes, or None if the request is for another kind."""
+
+    def with_earlier_defaults(self) -> Self | None:
+        """What the same file meant to an earlier release, if that is another recipe."""
+        return None
 
     @property
     @abstractmethod

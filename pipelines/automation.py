@@ -17,8 +17,9 @@ from ebbwatch.reading.table import read_table
 from ebbwatch.study import Study
 from ebbwatch.workspace.kinds import load_study
 from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.records import records_of
 from ebbwatch.workspace.store import Store
-from ebbwatch.workspace.stored_study import StoredStudy, records_of
+from ebbwatch.workspace.stored_study import StoredStudy
 from pipelines.jobs import keys_of, run_config
 
 _WATCH_SECONDS = 10

@@ -29,9 +29,11 @@ Folder = Annotated[
     typer.Option("--project", metavar="DIR", help="The project folder. Default: EBBWATCH_PROJECT, or this one."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
-Key = Annotated[str | None, typer.Option(help="The HDF5 key or Excel sheet, if the file has several.")]
+Key = Annotated[str | None, typer.Option(help="The HDF5 key, Excel sheet or file in a zip, if the file has several.")]
 Symbol = Annotated[str | None, typer.Option(help="The symbol, if the file has several.")]
 Calendar = Annotated[str | None, typer.Option(help="The exchange's calendar, such as XSHG or XNYS.")]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="The text's encoding, such as big5 or cp949.")]
+Notes = Annotated[bool, typer.Option("--notes", help="Show the notes on history too, which need no action.")]
 Reason = Annotated[
     str | None, typer.Option(metavar="REASON", help="Use spent or sealed months anyway. The records keep the reason.")
 ]
@@ -81,6 +83,7 @@ def init(
     key: Key = None,
     symbol: Symbol = None,
     calendar: Calendar = None,
+    encoding: Encoding = None,
     label: Annotated[Literal["return", "drawdown", "volatility"], typer.Option(help="What to warn of.")] = "return",
     prices: Annotated[Path | None, typer.Option(metavar="FILE", help="Firms' prices, for a firm study.")] = None,
     project: Folder = None,
@@ -96,7 +99,7 @@ def init(
         if path.exists():
             raise StudyError(f"{path} exists already. Choose another name, or edit that file.")
         files = [(found, folder.relative(found)) for found in map(folder.locate, filter(None, (data, prices)))]
-        text = draft(DraftRequest(files[0], files[1] if prices else None, key, symbol, calendar, label))
+        text = draft(DraftRequest(files[0], files[1] if prices else None, key, symbol, calendar, label, encoding))
         folder.studies.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
         answers.give({"study": name, "path": str(path)}, [Text(f"Wrote {path}. Next: ebbwatch run {name}")])
@@ -108,29 +111,30 @@ def inspect(
     key: Key = None,
     symbol: Symbol = None,
     calendar: Calendar = None,
+    encoding: Encoding = None,
     project: Folder = None,
     as_json: Json = False,
 ) -> None:
     """Show how a file is read: the columns chosen, the span, and the rows set aside."""
     from ebbwatch.reading.bars import describe, read_bar_file
-    from ebbwatch.reading.source import DataSettings
+    from ebbwatch.reading.source import data_settings
     from pipelines.display import inspected
 
     with _answering(as_json) as answers, answers.about(file=str(file)):
         path = Project.at(project).locate(file)
-        settings = DataSettings(path=str(path), key=key, symbol=symbol, calendar=calendar)
+        settings = data_settings(str(path), key=key, symbol=symbol, calendar=calendar, encoding=encoding)
         answers.give(*inspected(describe(read_bar_file(path, settings))))
 
 
 @app.command()
-def check(studies: Studies = None, project: Folder = None, as_json: Json = False) -> None:
+def check(studies: Studies = None, notes: Notes = False, project: Folder = None, as_json: Json = False) -> None:
     """Run the data-quality and leakage checks. This fits nothing and spends no month."""
     from pipelines import display
     from pipelines.outcome import outcomes
 
     with _answering(as_json) as answers:
         for outcome in outcomes(*_chosen(project, studies), "check"):
-            answers.give(*display.checked(outcome))
+            answers.give(*display.checked(outcome, notes))
             if outcome.error:
                 answers.fail(outcome.error, outcome.exit_status)
 
@@ -170,13 +174,15 @@ def refresh(
 def status(
     studies: Studies = None,
     tested: Annotated[bool, typer.Option("--tested", help="Print the study file and code as tested.")] = False,
+    notes: Notes = False,
     project: Folder = None,
     as_json: Json = False,
 ) -> None:
     """Show each study's stage, verdict, latest forecast, spent months and warnings."""
     from ebbwatch.live.status import status as status_of
     from ebbwatch.records.openings import as_tested
-    from ebbwatch.workspace.stored_study import StoredStudy, records_of
+    from ebbwatch.workspace.records import records_of
+    from ebbwatch.workspace.stored_study import StoredStudy
     from pipelines import display
 
     with _answering(as_json) as answers:
@@ -189,7 +195,7 @@ def status(
                     answers.give({"study": name, "files": files}, lines)
                 else:
                     stored = StoredStudy.load(folder, name)
-                    answers.give(*display.status_of_study(status_of(stored), stored))
+                    answers.give(*display.status_of_study(status_of(stored), stored, notes))
 
 
 @app.command()

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ebbwatch.errors import StaleInput
+from ebbwatch.findings import Finding
 from ebbwatch.scoring.wording import FLATTERED, how_to_open, threshold_words
 from pipelines.outcome import Outcome
 
@@ -19,13 +20,17 @@ if TYPE_CHECKING:  # `inspect` has no need of it, or of all that it imports.
 Answer = tuple[dict[str, Any], Iterable[RenderableType]]
 
 
-def checked(outcome: Outcome) -> Answer:
+def checked(outcome: Outcome, with_notes: bool = False) -> Answer:
     checks = [finding.as_json() for finding in outcome.checks]
     if outcome.error and not any(finding.blocks for finding in outcome.checks):
-        checks.append({"name": "study_runs", "passed": False, "severity": "error", "message": outcome.error})
+        checks.append(Finding("study_runs", False, "error", outcome.error).as_json())
     held = sum(finding.passed for finding in outcome.checks)
     state = "failed" if outcome.error else "passed"
     lines = [Text(f"{outcome.study}: {state}; {held} of {len(checks)} checks hold.", "bold"), *_warn(_doubts(outcome))]
+    if notes := [finding.message for finding in outcome.checks if finding.note]:
+        lines += (
+            _noted(notes) if with_notes else [Text("The notes on history need no action; --notes shows them.", "dim")]
+        )
     return {"study": outcome.study, "passed": not outcome.error, "checks": checks}, lines
 
 
@@ -78,7 +83,7 @@ def refreshed(outcome: Outcome, stored: "StoredStudy") -> Answer:
     return answer, [_heading(stored), *lines, *_warn(warnings), Text(f"Report: {stored.folder / 'report.html'}")]
 
 
-def status_of_study(status: dict[str, Any], stored: "StoredStudy") -> Answer:
+def status_of_study(status: dict[str, Any], stored: "StoredStudy", with_notes: bool = False) -> Answer:
     learned = f"; trained on outcomes up to {month}" if (month := status["last_training_month"]) else ""
     lines = [_heading(stored), Text(f"Recipe {status['recipe']}; stage: {status['stage'] or 'not run'}{learned}.")]
     lines += [*_verdict(stored), *_latest(stored)]
@@ -91,12 +96,16 @@ def status_of_study(status: dict[str, Any], stored: "StoredStudy") -> Answer:
         lines.append(Text(f"Beside {rival['study']}: {record}."))
     if entries := stored.ledger:
         lines += [Text("Months spent or sealed, for this series and label:"), *(Text(f"  {each}") for each in entries)]
-    return status, [*lines, *_warn(status["warnings"])]
+    return status, [*lines, *_warn(status["warnings"]), *_noted(status["notes"] if with_notes else [])]
 
 
 def inspected(description: dict[str, Any]) -> Answer:
     span = "{rows:,} bars, from {first} (close {first_close:g}) to {last} (close {last_close:g})"
     columns = [Text(f"  {name:<9}{header}") for name, header in description["columns"].items()]
+    if description["not_read"]:
+        columns.append(
+            Text(f"Numbers that are not read: {', '.join(description['not_read'])}. `columns` can name one.")
+        )
     return description, [Text(span.format(**description), "bold"), *columns, *_warn(description["warnings"])]
 
 
@@ -128,9 +137,13 @@ def _latest(stored: "StoredStudy") -> Iterator[Text]:
 
 
 def _doubts(outcome: Outcome) -> list[str]:
-    failed = [finding.message for finding in outcome.checks if not finding.passed and not finding.blocks]
+    failed = [finding.message for finding in outcome.checks if finding.needs_action and not finding.blocks]
     return list(dict.fromkeys(filter(None, [*failed, outcome.webhook])))
 
 
 def _warn(warnings: Iterable[str]) -> list[Text]:
     return [Text.assemble(("Warning: ", "yellow"), warning) for warning in warnings]
+
+
+def _noted(notes: Iterable[str]) -> list[Text]:
+    return [Text.assemble(("Note: ", "dim"), note) for note in notes]

@@ -46,6 +46,7 @@ def _outcome(study: str, run: dg.JobExecutionResult) -> Outcome:
             each.passed,
             "error" if each.severity is dg.AssetCheckSeverity.ERROR else "warning",
             each.description or "",
+            note=bool(_values(each.metadata).get("note on history")),
         )
         for each in run.get_asset_check_evaluations()
     ]

@@ -60,11 +60,11 @@ def refresh(gate: Gate, store: Store, tested: Tested[Any], latest: LatestRows, a
     return Refreshed(added, held or _not_yet_possible(history, latest.table, due, issued), model.mismatch)
 
 
-def is_live(month: str, opened_at: str, calendar: str | None) -> bool:
+def is_live(month: str, opened_at: str, calendar: str | None, days: pd.DatetimeIndex | None = None) -> bool:
     """Whether a forecast that is issued now is in time, and its recipe was tested before the month could be seen."""
     period = pd.Period(month)
     in_time = clock.today(calendar) <= period.start_time.replace(day=LAST_LIVE_DAY)
-    return in_time and pd.Timestamp(opened_at) < first_close(period, calendar)
+    return in_time and pd.Timestamp(opened_at) < first_close(period, calendar, days)
 
 
 def _refuse_days_to_come(history: History, calendar: str | None) -> None:
@@ -110,7 +110,7 @@ def _forecasts(
         new.append(
             NewForecast(
                 month=month_after(day),
-                live=is_live(month_after(day), tested.opened_at, study.settings.calendar),
+                live=is_live(month_after(day), tested.opened_at, study.settings.calendar, model.history.days),
                 data_hash=data_hash,
                 predictions=rows,
                 contributions=model.contributions(day) if day == walk.rows["decided"].max() else {},

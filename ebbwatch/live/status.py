@@ -29,6 +29,7 @@ def status(stored: StoredStudy) -> dict[str, Any]:
         "ledger": [asdict(entry) for entry in stored.ledger],
         "rivals": _rivals(stored),
         "warnings": _warnings(stored),
+        "notes": stored.notes,
     }
 
 

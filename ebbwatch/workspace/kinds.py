@@ -11,6 +11,7 @@ from ebbwatch.market.own_features import source_of
 from ebbwatch.settings import explain, read_toml, unknown
 from ebbwatch.study import DraftRequest, Study
 from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.records import was_tested
 
 KINDS: dict[str, type[Study[Any, Any]]] = {
     IndexStudy.kind: IndexStudy,
@@ -32,7 +33,9 @@ def load_study(project: Project, name: str) -> Study[Any, Any]:
         settings = kind.settings_type.model_validate(required | tables)
     except ValidationError as error:
         raise StudyError(explain(path, error)) from None
-    return kind(project.root, name, text, settings, source_of(settings.own_features, project.studies))
+    study = kind(project.root, name, text, settings, source_of(settings.own_features, project.studies))
+    earlier = study.with_earlier_defaults()
+    return earlier if earlier and was_tested(project, earlier) else study
 
 
 def kind_of(project: Project, name: str) -> str:

@@ -5,13 +5,11 @@ from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
-import sqlalchemy as sa
 
 from ebbwatch.evaluation.history import History
 from ebbwatch.evaluation.stages import Splits
 from ebbwatch.evaluation.validation import Validation
 from ebbwatch.findings import Finding
-from ebbwatch.records.database import Records
 from ebbwatch.records.gate import Gate
 from ebbwatch.records.ledger import LedgerEntry
 from ebbwatch.records.log import Forecast, Log
@@ -22,12 +20,8 @@ from ebbwatch.study import Study
 from ebbwatch.versions import versions
 from ebbwatch.workspace.kinds import load_study
 from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.records import records_of
 from ebbwatch.workspace.store import Store
-
-
-def records_of(project: Project) -> Records:
-    cluster = project.cluster
-    return Records(project.records_file, project.cache, sa.make_url(cluster.database_url) if cluster else None)
 
 
 class StoredStudy:
@@ -133,11 +127,17 @@ class StoredStudy:
 
     @property
     def failed_checks(self) -> list[Finding]:
-        return [finding for own in self.checks.values() for finding in own if not finding.passed]
+        """Those that need action."""
+        return [finding for own in self.checks.values() for finding in own if finding.needs_action]
+
+    @property
+    def notes(self) -> list[str]:
+        """What the checks found in the history of the data, which needs no action."""
+        return list(dict.fromkeys(each.message for own in self.checks.values() for each in own if each.note))
 
     @property
     def warnings(self) -> list[str]:
-        """The message of each check that did not pass, once."""
+        """The message of each check that needs action, once."""
         return list(dict.fromkeys(finding.message for finding in self.failed_checks))
 
     @property
