@@ -83,6 +83,6 @@ def _executor(project: Project) -> dg.ExecutorDefinition:
     # A process for each step would spend most of the run importing.
     if not (cluster := project.cluster):
         return dg.in_process_executor
-    from dagster_celery import celery_executor
+    from pipelines.cluster import executor_for  # It needs the `cluster` extra.
 
-    return celery_executor.configured({"broker": cluster.broker, "backend": cluster.broker})
+    return executor_for(cluster)

@@ -58,7 +58,8 @@ def _outcome(study: str, run: dg.JobExecutionResult) -> Outcome:
         return Outcome(study, checks, 1, f"{study}: an unexpected error, which is a bug.\n{failure.error}")
     if not run.success:
         ending = run.get_run_failure_event().job_failure_data.error
-        return Outcome(study, checks, 1, f"{study}: the run stopped early. {ending.message if ending else ''}")
+        cause = ending.message.partition("\n\nStack Trace:")[0] if ending else ""
+        return Outcome(study, checks, 1, f"{study}: the run stopped early. {cause}")
     shown: dict[str, Any] = {}
     for event in run.get_asset_materialization_events():
         shown |= _values(event.materialization.metadata)

@@ -12,9 +12,11 @@ def work(project: Project, processes: int | None) -> None:
         raise StudyError(f"{project.root} has no cluster.toml, so there is no broker to take work from.")
     from dagster_celery.app import app
 
-    # Imported here, the definitions are shared by the worker's processes and ready for the first step.
+    # Imported here, these are shared by the worker's processes and ready for the first step.
+    import data_checks.adapter  # noqa: F401
     import pipelines.jobs  # noqa: F401
+    from pipelines.cluster import QUEUE
 
-    app.conf.update(broker_url=cluster.broker, result_backend=cluster.broker)
+    app.conf.update(broker_url=cluster.broker_url, result_backend=cluster.broker_url)
     size = [f"--concurrency={processes}"] if processes else []
-    app.worker_main(["worker", "--queues=dagster", "--loglevel=INFO", f"--hostname={uuid4().hex[:8]}@%h", *size])
+    app.worker_main(["worker", f"--queues={QUEUE}", "--loglevel=INFO", f"--hostname={uuid4().hex[:8]}@%h", *size])

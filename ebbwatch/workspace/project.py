@@ -32,6 +32,13 @@ class Cluster(Settings):
         """With the driver that dagster-postgres installs."""
         return self.database.replace("postgresql", "postgresql+psycopg2", 1)
 
+    @property
+    def broker_url(self) -> str:
+        """Over TLS, Celery must be told whether to verify the server. It does, unless the URL says otherwise."""
+        if self.broker.startswith("redis://") or "ssl_cert_reqs=" in self.broker:
+            return self.broker
+        return f"{self.broker}{'&' if '?' in self.broker else '?'}ssl_cert_reqs=required"
+
 
 @dataclass(frozen=True)
 class Project:

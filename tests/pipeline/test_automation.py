@@ -1,4 +1,7 @@
+import threading
 from datetime import datetime
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 from zoneinfo import ZoneInfo
 
 import dagster as dg
@@ -9,11 +12,11 @@ import time_machine
 from ebbwatch.calendars import sessions
 from pipelines.automation import automate
 from pipelines.jobs import define
-from tests.desk import make_bars
+from tests.desk import make_bars, on
 
 
-def definitions(desk):
-    return dg.Definitions.merge(define(desk.project, ["s"]), automate(desk.project, ["s"]))
+def definitions(desk, names=("s",)):
+    return dg.Definitions.merge(define(desk.project, names), automate(desk.project, names))
 
 
 def shanghai_bars():
@@ -88,3 +91,37 @@ def test_a_broken_study_file_breaks_no_definition(desk):
     defs = dg.Definitions.merge(define(desk.project, names), automate(desk.project, names))
     dg.Definitions.validate_loadable(defs)
     assert {job.name for job in defs.jobs} == {"check", "run", "refresh", "class_open_test", "s_open_test"}
+
+
+def test_a_download_is_made_once_for_studies_that_share_it_and_never_sets_off_another(opened, tmp_path):
+    asked = []
+
+    class Vendor(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            asked.append(self.path)
+
+    make_bars("2021-01-29").to_csv(tmp_path / "published.csv")
+    with HTTPServer(("127.0.0.1", 0), partial(Vendor, directory=tmp_path)) as server, on("2021-02-02"):
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        for name in ("s", "twin"):
+            opened.study(name, data={"url": f"http://127.0.0.1:{server.server_port}/published.csv"})
+        defs, cursor = definitions(opened, ["s", "twin"]), None
+
+        def runs_in(ticks):
+            nonlocal cursor
+            launched = 0
+            for _ in range(ticks):
+                tick = defs.resolve_sensor_def("data_changed").evaluate_tick(
+                    dg.build_sensor_context(cursor=cursor, definitions=defs)
+                )
+                cursor, launched = tick.cursor, launched + len(tick.run_requests)
+                for run in tick.run_requests:
+                    job = defs.resolve_job_def("refresh")
+                    assert job.execute_in_process(run.run_config, asset_selection=run.asset_selection).success
+            return launched
+
+        opened.ok("run", "twin")
+        assert (runs_in(6), len(asked), len(opened.results().forecasts)) == (1, 1, 2)
+        opened.bars(make_bars("2021-02-01"))
+        assert (runs_in(6), len(asked)) == (1, 1), "a file that the user changed is taken as it is"
+        server.shutdown()

@@ -3,6 +3,7 @@
 import itertools
 import multiprocessing
 import os
+import shutil
 import sqlite3
 import time
 from contextlib import closing
@@ -17,6 +18,7 @@ from ebbwatch.live.forecasts import refresh
 from ebbwatch.records.gate import Gate
 from ebbwatch.records.ledger import Months
 from tests.desk import Desk, make_bars
+from tests.records.test_formats import FORMATS
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a fork server and resource limits")
 KILLED = 9
@@ -129,3 +131,62 @@ def test_records_from_a_later_release_or_damaged_ones_are_refused_and_left_alone
     reply = sealed.say("run", "s", "--open-test")
     assert (reply.status, sealed.project.records_file.read_bytes()) == (1, b"not a database" * 100)
     assert "restore a backup" in reply.err
+
+
+def migrate(root):
+    with Desk(root).state().records.transaction():
+        pass
+
+
+def die_in_migration(step, root):
+    """Stop dead just before that statement on a file, counting only those that change one."""
+    steps = itertools.count()
+
+    def count(connection, cursor=None, statement="COMMIT", *_):
+        changes = connection.engine.url.database and not statement.lstrip().startswith(("SELECT", "PRAGMA"))
+        if changes and next(steps) == step:
+            os._exit(KILLED)
+
+    sa.event.listen(sa.Engine, "before_cursor_execute", count)
+    sa.event.listen(sa.Engine, "commit", count)
+    migrate(root)
+
+
+def answers(desk):
+    return [
+        (each.test.summary(), each.forecasts, each.ledger) for each in map(desk.results, ("s", "challenger", "firms"))
+    ]
+
+
+def format_of(desk):
+    with closing(sqlite3.connect(desk.project.records_file)) as records:
+        return records.execute("select version from schema").fetchone()[0]
+
+
+def test_a_kill_at_any_point_of_the_migration_loses_nothing(tmp_path):
+    expected, formats = answers(Desk(FORMATS / "1")), []
+    for step in itertools.count(0, 7):
+        desk = Desk(shutil.copytree(FORMATS / "1", tmp_path / str(step)))
+        ending = finish(start(die_in_migration, step, desk.root))
+        formats.append(format_of(desk))
+        migrate(desk.root)
+        assert (format_of(desk), answers(desk)) == (2, expected)
+        if ending != KILLED:
+            break
+    assert (ending, formats.count(1) > 5, formats.count(2) > 1) == (0, True, True)
+
+
+def migrate_on_a_full_disk(root, room):
+    import resource
+
+    size = int(Desk(root).project.records_file.stat().st_size * room)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+    with pytest.raises(DataError, match="disk is full"):
+        migrate(root)
+
+
+@pytest.mark.parametrize("room", [0.5, 1.1], ids=["for the backup", "for the new tables"])
+def test_nor_does_a_full_disk(tmp_path, room):
+    desk = Desk(shutil.copytree(FORMATS / "1", tmp_path / "project"))
+    assert finish(start(migrate_on_a_full_disk, desk.root, room)) == 0
+    assert (format_of(desk), answers(desk)) == (1, answers(Desk(FORMATS / "1")))

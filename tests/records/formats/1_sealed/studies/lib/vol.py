@@ -1,0 +1,2 @@
+def size(bars):
+    return bars["close"].pct_change().abs()

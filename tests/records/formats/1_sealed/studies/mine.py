@@ -1,0 +1,5 @@
+from lib import size
+
+
+def calm(bars):
+    return size(bars).rolling(10).mean()
