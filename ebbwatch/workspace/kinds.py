@@ -12,6 +12,7 @@ from ebbwatch.risk.study import RiskStudy
 from ebbwatch.settings import explain, read_toml, unknown
 from ebbwatch.study import DraftRequest, Study
 from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.records import was_tested
 
 KINDS: dict[str, type[Study[Any, Any]]] = {
     RiskStudy.kind: RiskStudy,
@@ -34,7 +35,9 @@ def load_study(project: Project, name: str) -> Study[Any, Any]:
         settings = kind.settings_type.model_validate(required | tables)
     except ValidationError as error:
         raise StudyError(explain(path, error)) from None
-    return kind(project.root, name, text, settings, source_of(settings.own_features, project.studies))
+    study = kind(project.root, name, text, settings, source_of(settings.own_features, project.studies))
+    earlier = study.with_earlier_defaults()
+    return earlier if earlier and was_tested(project, earlier) else study
 
 
 def kind_of(project: Project, name: str) -> str:
