@@ -2,10 +2,10 @@
 
 from typing import Self
 
+from ebbwatch.evaluation.bar_history import BarHistory, frames_of
 from ebbwatch.evaluation.graph import Graph
 from ebbwatch.evaluation.history import Frames
 from ebbwatch.index import page, table
-from ebbwatch.index.history import BarHistory, frames_of
 from ebbwatch.index.settings import IndexRecipe, IndexSettings
 from ebbwatch.index.task import IndexTask
 from ebbwatch.market.features import FeatureSet
@@ -78,7 +78,8 @@ class IndexStudy(Study[IndexSettings, EventScores]):
         }
 
     def history(self, frames: Frames) -> BarHistory:
-        return BarHistory(frames, self.settings, self.feature_set, self.path_of(self.settings.data))
+        settings, file = self.settings, self.path_of(self.settings.data)
+        return BarHistory(frames, settings.data, settings.sample, settings.series, self.feature_set, file)
 
     def page(self, material: Material[EventScores]) -> Contents:
         return page.contents(material, self.settings)

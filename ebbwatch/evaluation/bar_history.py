@@ -1,4 +1,4 @@
-"""An index study's bars and other series, as the ground of its forecasts."""
+"""One market's bars and other series, as the ground of its forecasts."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,11 +10,13 @@ import pandas as pd
 from ebbwatch import clock
 from ebbwatch.calendars import last_session
 from ebbwatch.evaluation.history import Frames, History
-from ebbwatch.index.settings import IndexSettings
+from ebbwatch.evaluation.recipe import Sample
 from ebbwatch.market import monitoring, months, wholeness
 from ebbwatch.market.bars import DailyBars, MonthlyBars
 from ebbwatch.market.features import FeatureSet, make_features
+from ebbwatch.market.series import OtherSeries
 from ebbwatch.market.wholeness import Shortfall
+from ebbwatch.reading.source import DataSettings
 from ebbwatch.reading.unfinished import doubt_last_bar
 
 
@@ -30,7 +32,9 @@ def frames_of(daily_bars: DailyBars, monthly_bars: MonthlyBars) -> Frames:
 class BarHistory(History):
     """`file` is where the bars came from."""
 
-    settings: IndexSettings
+    data: DataSettings
+    sample: Sample
+    series: dict[str, OtherSeries]
     feature_set: FeatureSet
     file: Path
 
@@ -74,7 +78,7 @@ class BarHistory(History):
         return replace(self, frames={"bars": bars.reset_index(), "month_ends": month_ends.to_frame(index=False)})
 
     def shortfalls(self, day: pd.Timestamp) -> list[Shortfall]:
-        data, since = self.settings.data, pd.Timestamp(self.settings.sample.end).replace(day=1)
+        data, since = self.data, pd.Timestamp(self.sample.end).replace(day=1)
         found = wholeness.missing_sessions(self.days, since, day, data.calendar, data.accept)
         if day.date() not in data.accept:
             doubt = doubt_last_bar(self.file, self.bars, data.calendar) if day == self.days[-1] else None
@@ -82,11 +86,11 @@ class BarHistory(History):
         dates = self.frames["series_dates"]
         for name in self.feature_set.series_used():
             own = pd.DatetimeIndex(dates.loc[dates["series"] == name, "date"])
-            found += wholeness.series_behind(name, own, self.settings.series[name], day, data.calendar)
+            found += wholeness.series_behind(name, own, self.series[name], day, data.calendar)
         return found
 
     def awaited(self) -> tuple[str, str] | None:
-        calendar, last_bar = self.settings.calendar, self.days[-1]
+        calendar, last_bar = self.data.calendar, self.days[-1]
         unfinished = months.last_complete_month(last_bar, calendar, self.days) + 1
         if unfinished >= clock.today(calendar).to_period("M") or self.staleness():
             return None
@@ -94,5 +98,5 @@ class BarHistory(History):
         return str(unfinished + 1), f"The bars stop on {last_bar:%Y-%m-%d}, before the month's last session on {due}."
 
     def staleness(self) -> str | None:
-        calendar = self.settings.calendar
+        calendar = self.data.calendar
         return monitoring.staleness(self.days[-1], calendar, clock.today(calendar), self.days)
