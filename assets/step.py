@@ -11,6 +11,7 @@ from pydantic import Field
 from data_checks.suite import Suite
 from ebbwatch.errors import DataError
 from ebbwatch.findings import Checked
+from ebbwatch.reading.files import some
 from ebbwatch.records.gate import Gate
 from ebbwatch.stages import Values
 from ebbwatch.study import Study
@@ -65,7 +66,7 @@ class Step:
             checked = suite.run(values)
             self.checked += checked
             if checked.blocks:
-                files = ", ".join(file.path for file in self.study.settings.files.values())
+                files = some(list(dict.fromkeys(file.path for file in self.study.settings.files.values())), 3)
                 failed = [f"  {finding.name}: {finding.message}" for finding in checked.findings if finding.blocks]
                 raise DataError("\n".join([f"{self.study.name}: a check failed on {files}.", *failed]))
 

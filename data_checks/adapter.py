@@ -88,7 +88,7 @@ def _finding(suite: Suite, check: Check, results: list[ExpectationValidationResu
         return Finding(check.name, True, check.severity, check.holds, expectations, len(frame))
     positions = sorted({position for result in failed for position in result.result.get("unexpected_index_list") or []})
     rows = frame.iloc[positions]
-    if isinstance(rows.index, pd.DatetimeIndex | pd.PeriodIndex):
+    if isinstance(rows.index, pd.DatetimeIndex | pd.PeriodIndex | pd.MultiIndex):
         rows = rows.sort_index(ascending=False, kind="stable")
     if frame.empty:
         places = ["there are no rows"]
@@ -112,12 +112,19 @@ def _is_note(check: Check, failing: pd.DataFrame) -> bool:
 
 
 def _places(suite: Suite, check: Check, rows: pd.DataFrame) -> list[str]:
-    labels = [f"{label:%Y-%m-%d}" if isinstance(label, pd.Timestamp) else str(label) for label in rows.index]
+    labels = list(map(_label, rows.index))
     details = _details(check, rows)
     if suite.whole_study:
         return details
     named = (f"{label} ({detail})" if detail else label for label, detail in zip(labels, details, strict=True))
     return list(dict.fromkeys(named))
+
+
+def _label(label: object) -> str:
+    """A day, a month or a name; or a pair of a day and its market."""
+    if isinstance(label, tuple):
+        return " ".join(map(_label, reversed(label)))
+    return f"{label:%Y-%m-%d}" if isinstance(label, pd.Timestamp) else str(label)
 
 
 def _details(check: Check, rows: pd.DataFrame) -> list[str]:

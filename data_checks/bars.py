@@ -20,7 +20,7 @@ from ebbwatch.reading.source import ACTIVITY, BAR_COLUMNS, PRICES
 from ebbwatch.stages import Span
 
 # A doubt about an older day than this, counted from the file's last bar, is a note on history.
-_RECENT = pd.Timedelta(days=35)
+RECENT = pd.Timedelta(days=35)
 
 
 def _used(data: Data, feature_set: FeatureSet) -> frozenset[str]:
@@ -40,7 +40,7 @@ def _faults(inspection: quality.Inspection, rule: Rule) -> pd.Series:
 
 
 def _is_history(days: pd.DatetimeIndex, data: Data) -> np.ndarray:
-    return days < data.contents.frame.index[-1] - _RECENT
+    return days < data.contents.frame.index[-1] - RECENT
 
 
 def _bars(data: Data, feature_set: FeatureSet, span: Span) -> pd.DataFrame:
@@ -110,7 +110,7 @@ _NATIVE: dict[str, Callable[..., Expectations]] = {
 _NOTES: dict[str, str | bool] = {"activity_positive": True}
 
 
-def _check(rule: Rule) -> Check:
+def check_of(rule: Rule) -> Check:
     expect = _NATIVE.get(rule.name, lambda: none_found(rule.name))
     note = _NOTES.get(rule.name, "history")
     return Check(rule.name, rule.holds, expect, rule.remedy, rule.severity, lambda rows: rows[rule.name], note)
@@ -141,7 +141,7 @@ BARS = Suite(
             "next to {previous:%Y-%m-%d}",
             note="history",
         ),
-        *map(_check, RULES),
+        *map(check_of, RULES),
         Check(
             "unused_columns_sound",
             "The columns that the study does not use are sound too.",
@@ -164,7 +164,7 @@ def _sessions(data: Data, feature_set: FeatureSet, span: Span) -> pd.DataFrame:
     return pd.DataFrame(found, days).assign(history=_is_history(days, data))
 
 
-SESSIONS = Suite("sessions", _sessions, [_check(rule) for rule in quality.calendar_rules(None)])
+SESSIONS = Suite("sessions", _sessions, [check_of(rule) for rule in quality.calendar_rules(None)])
 
 
 def _doubts(data: Data) -> pd.DataFrame:

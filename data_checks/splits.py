@@ -75,7 +75,7 @@ def _parts(splits: Splits, split: Split) -> pd.DataFrame:
     for part in PARTS:
         rows = splits.part(part).dropna(subset="decided")
         found[part] = {
-            "days": rows["decided"].nunique(),
+            "days": rows["decided"].dt.to_period("M").nunique(),
             "needed": split.fewest_days[part],
             "outcomes": np.nan if part == "test" else rows[outcome_columns(rows)].nunique().min(),
             "span": f"{rows['decided'].min():%Y-%m} to {rows['decided'].max():%Y-%m}" if len(rows) else "empty",

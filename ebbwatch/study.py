@@ -24,8 +24,9 @@ class DraftRequest:
     key: str | None
     symbol: str | None
     calendar: str | None
-    label: str
+    label: str | None
     encoding: str | None = None
+    more_data: tuple[tuple[Path, str], ...] = ()
 
 
 class Study(StudyFile[SettingsT, ScoresT]):

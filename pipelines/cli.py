@@ -79,17 +79,26 @@ def _answering(as_json: bool) -> Iterator[Answers]:
 @app.command()
 def init(
     name: Annotated[str, typer.Argument(help="Letters, digits and underscores.")],
-    data: Annotated[Path, typer.Option(metavar="FILE", help="Daily bars; or, with --prices, firms' statements.")],
+    data: Annotated[
+        list[Path],
+        typer.Option(
+            metavar="FILE",
+            help="Daily bars: a file or a folder, and as many as you like. With --prices, firms' statements.",
+        ),
+    ],
     key: Key = None,
     symbol: Symbol = None,
     calendar: Calendar = None,
     encoding: Encoding = None,
-    label: Annotated[Literal["return", "drawdown", "volatility"], typer.Option(help="What to warn of.")] = "return",
+    label: Annotated[
+        Literal["return", "drawdown", "volatility"] | None,
+        typer.Option(help="Write an index study, which warns of this event in one market."),
+    ] = None,
     prices: Annotated[Path | None, typer.Option(metavar="FILE", help="Firms' prices, for a firm study.")] = None,
     project: Folder = None,
     as_json: Json = False,
 ) -> None:
-    """Write a commented study file that suits a data file."""
+    """Write a commented study file that suits the data: a risk study, unless --label or --prices is given."""
     from ebbwatch.study import DraftRequest
     from ebbwatch.workspace.kinds import draft
 
@@ -98,8 +107,15 @@ def init(
         path = folder.study_file(name)
         if path.exists():
             raise StudyError(f"{path} exists already. Choose another name, or edit that file.")
-        files = [(found, folder.relative(found)) for found in map(folder.locate, filter(None, (data, prices)))]
-        text = draft(DraftRequest(files[0], files[1] if prices else None, key, symbol, calendar, label, encoding))
+        if len(data) > 1 and (label or prices):
+            raise StudyError("Only a risk study takes several --data. Give one file, or leave out --label and --prices.")
+
+        def file(given: Path) -> tuple[Path, str]:
+            found = folder.locate(given)
+            return found, folder.relative(found)
+
+        first, *more = map(file, data)
+        text = draft(DraftRequest(first, file(prices) if prices else None, key, symbol, calendar, label, encoding, (*more,)))
         folder.studies.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
         answers.give({"study": name, "path": str(path)}, [Text(f"Wrote {path}. Next: ebbwatch run {name}")])

@@ -72,6 +72,10 @@ class StudyFile(ABC, Generic[SettingsT, ScoresT]):
     def path_of(self, file: FileSettings) -> Path:
         return self.root / Path(file.path).expanduser()
 
+    def can_do_without(self, table: str) -> bool:
+        """Whether the study can go on while the file of this table is missing."""
+        return False
+
     def data_hash(self) -> str:
         """One digest of the bytes of every data file, as they are now."""
         digests = {}
@@ -80,6 +84,8 @@ class StudyFile(ABC, Generic[SettingsT, ScoresT]):
             try:
                 digests[table] = file_digest(path)
             except OSError as error:
+                if self.can_do_without(table):
+                    continue
                 raise DataError(
                     f"{path} cannot be read: {error.strerror}. "
                     f"Check {table}.path in studies/{self.name}.toml; it starts from the project folder."

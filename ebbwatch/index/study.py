@@ -27,7 +27,7 @@ class IndexStudy(Study[IndexSettings, EventScores]):
     def draft(cls, request: DraftRequest) -> str | None:
         from ebbwatch.index.draft import draft_study  # Only `init` needs it, and what it imports.
 
-        if request.prices:
+        if request.prices or not request.label:
             return None
         path, stored = request.data
         return draft_study(

@@ -33,6 +33,23 @@ class Dots:
     y: ArrayLike
     colour: str = BLUE
     interval: tuple[ArrayLike, ArrayLike] | None = None
+    small: bool = False
+
+
+@dataclass(frozen=True)
+class Band:
+    """The area between two lines."""
+
+    name: str
+    x: ArrayLike
+    low: ArrayLike
+    high: ArrayLike
+    colour: str
+
+    @property
+    def outline(self) -> Line:
+        x, low, high = map(np.asarray, (self.x, self.low, self.high))
+        return Line(self.name, np.r_[x, x[::-1]], np.r_[low, high[::-1]])
 
 
 @dataclass(frozen=True)
@@ -45,7 +62,7 @@ class Span:
     colour: str
 
 
-Mark = Line | Dots | Span
+Mark = Line | Dots | Band | Span
 
 
 def chart(title: str, x: Axis, y: Axis, marks: Sequence[Mark], *, wide: bool = False) -> str:
@@ -56,8 +73,8 @@ def chart(title: str, x: Axis, y: Axis, marks: Sequence[Mark], *, wide: bool = F
         placed = np.column_stack([x.place(mark.x), *(1 - y.place(values) for values in (mark.y, *more))])
         return (100 * placed[np.isfinite(placed).all(axis=1)]).round(2).tolist()
 
-    def path(line: Line) -> str:
-        return " ".join(f"{across},{down}" for across, down in points(line))
+    def path(mark: Line | Dots, form: str = "{},{}") -> str:
+        return " ".join(form.format(*point) for point in points(mark))
 
     return render(
         "chart.svg",

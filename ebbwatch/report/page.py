@@ -17,7 +17,7 @@ from ebbwatch.report.templating import render
 
 
 def write_report(folder: Path, material: Material[Any], contents: Contents) -> Path:
-    """Write one self-contained page of whatever exists so far, and its tables as CSV."""
+    """Write one self-contained page of whatever exists so far, and its tables: as CSV, unless named as Parquet."""
     study, validation = material.study, material.validation
     checks = [{"stage": stage} | finding.as_json() for stage, own in material.checks.items() for finding in own]
     tables = contents.tables | {
@@ -25,11 +25,12 @@ def write_report(folder: Path, material: Material[Any], contents: Contents) -> P
         "importance": stacked(material.periods, {"validation": validation.importance} if validation else {}),
         "checks": pd.DataFrame(checks) if checks else None,
     }
-    for name, table in tables.items():
+    files = {name if name.endswith(".parquet") else f"{name}.csv": table for name, table in tables.items()}
+    for file, table in files.items():
         if table is None:
-            (folder / f"{name}.csv").unlink(missing_ok=True)
+            (folder / file).unlink(missing_ok=True)
         else:
-            write_whole(folder / f"{name}.csv", to_csv(table))
+            write_whole(folder / file, to_csv(table) if file.endswith(".csv") else table.to_parquet(use_dictionary=False))
     page = render(
         contents.template,
         title=study.title,
@@ -41,7 +42,7 @@ def write_report(folder: Path, material: Material[Any], contents: Contents) -> P
         # A report is sent to other people.
         study_text=without_secrets(study.text),
         code={path_of(module): source for module, source in study.recipe.code.items()},
-        files=[f"{name}.csv" for name, table in tables.items() if table is not None],
+        files=[file for file, table in files.items() if table is not None],
         written=datetime.now(UTC),
         **contents.values,
     )

@@ -17,7 +17,7 @@ MODEL = "model"
 def grade(predictions: pd.DataFrame, levels: pd.Series) -> pd.DataFrame:
     """The rows that every rival has forecast, with each forecaster's `crps` and `rank` by measure.
 
-    Its `chance` is that of a drawdown beyond the row's alert `level`.
+    Its `chance` is that of a drawdown beyond the row's alert `level`. `usual_volatility` is the constant's median.
     """
     comparable = predictions[list(RIVALS)].notna().all(axis=1)
     rows = predictions[comparable]
@@ -29,6 +29,7 @@ def grade(predictions: pd.DataFrame, levels: pd.Series) -> pd.DataFrame:
             grades[f"{name}.crps.{measure}"] = losses[:, number].round(8)
             grades[f"{name}.rank.{measure}"] = ranks[:, number]
         grades[f"{name}.chance"] = quantiles.chance_above(forecasts[:, 1], grades["level"]).round(6)
+    grades["usual_volatility"] = quantiles.at(quantiles.unpack(rows["constant"])[:, 0], 50).round(6)
     return rows.drop(columns=list(RIVALS)).join(pd.DataFrame(grades, rows.index))
 
 

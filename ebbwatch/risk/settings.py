@@ -11,6 +11,7 @@ from ebbwatch.evaluation.recipe import Candidates, FeatureList, RecipeSettings, 
 from ebbwatch.evaluation.study_file import StudySettings
 from ebbwatch.market.indicators import indicator
 from ebbwatch.market.series import OtherSeries, Publication, SeriesName
+from ebbwatch.market.series_features import series_feature, series_of
 from ebbwatch.models.kinds import Ridge
 from ebbwatch.reading.source import BAR_COLUMNS, DataSettings, FileSettings
 from ebbwatch.risk.columns import MEASURES, RESERVED
@@ -18,8 +19,8 @@ from ebbwatch.scoring.threshold import break_even
 from ebbwatch.settings import Day, Settings
 from ebbwatch.splits import RefitRule, Split, learnable
 
-CHOSEN_UNTIL = 2021
-"""The last year of those on which the default features and model were chosen."""
+CHOSEN_ON = (2011, 2021)
+"""The first and the last year of those on which the default features and model were chosen."""
 
 MarketName = Annotated[str, StringConstraints(min_length=1)]
 Level = Annotated[float, Field(gt=0, lt=1)]
@@ -97,7 +98,9 @@ class RiskRecipe(RecipeSettings):
                 )
         try:
             for name in self.features.use:
-                if name not in (*self.series, *self.own_features):
+                if series_of(name):
+                    series_feature(name, self.series)
+                elif name not in (*self.series, *self.own_features):
                     indicator(name)
         except StudyError as error:
             raise ValueError(f"features.use: {error}") from None

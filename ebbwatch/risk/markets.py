@@ -1,0 +1,173 @@
+"""From the markets' files to one frame of daily bars. A market whose data would make a result wrong is set aside."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property, partial
+
+import pandas as pd
+
+from ebbwatch import clock
+from ebbwatch.errors import DataError
+from ebbwatch.market import bars as one_market
+from ebbwatch.market import months, quality
+from ebbwatch.market.bars import SeriesFiles
+from ebbwatch.market.features import FeatureSet
+from ebbwatch.reading.bars import BarFile
+from ebbwatch.reading.data_file import DataFile
+from ebbwatch.reading.faults import RULES, Rule, say
+from ebbwatch.reading.source import BAR_COLUMNS
+from ebbwatch.risk.settings import MarketSettings
+from ebbwatch.stages import Span, Stage
+
+
+class MarketFile(DataFile[MarketSettings, BarFile]):
+    """A market's file. If it is missing, that is one market's trouble."""
+
+    @property
+    def identity(self) -> object:
+        try:
+            return super().identity
+        except OSError:
+            return [None, self.settings]
+
+    def span_within(self, sample: Span) -> Span:
+        starts: list[date] = [start for start in (sample.start, self.settings.start) if start]
+        return Span(max(starts, default=None), sample.end)
+
+
+MarketFiles = dict[str, MarketFile]
+
+
+def rules_for(settings: MarketSettings) -> tuple[Rule, ...]:
+    """Every rule that a market's bars are held to."""
+    future = Rule(
+        "no_future_bars",
+        "No bar is dated after today.",
+        "Correct or delete those rows; or, if they are right, this machine's clock.",
+        "error",
+        partial(_future_bars, settings),
+    )
+    consecutive = Rule(
+        "months_consecutive",
+        "Each month from the first to the last has bars, unless the exchange was shut.",
+        "Add the month's bars, or set the market's start after it. If the exchange was shut, name a day of that "
+        "month in data.accept.",
+        "error",
+        partial(_empty_months, settings),
+    )
+    return (future, *RULES, *quality.calendar_rules(settings.calendar), consecutive)
+
+
+def _future_bars(settings: MarketSettings, bars: pd.DataFrame, column: str) -> pd.Series:
+    return say(bars[column], bars.index > clock.latest_possible_day(settings.calendar), "close {:g}")
+
+
+def _empty_months(settings: MarketSettings, bars: pd.DataFrame, column: str) -> pd.Series:
+    present = bars.index.to_period("M")
+    empty = pd.period_range(present[0], present[-1]).difference(present)
+    if len(empty):
+        empty = empty.difference(months.closures(bars.index, settings.calendar, settings.accept))
+    return pd.Series("no bars in this month", empty.to_timestamp(), dtype="str")
+
+
+def in_market_terms(text: str, market: str = "NAME") -> str:
+    """The reader and the checks name the keys of an index study's [data] table."""
+    for key in ("accept", "calendar", "columns"):
+        text = text.replace(f"data.{key}", f"markets.{market}.{key}")
+    return text.replace("start the sample later", f"set markets.{market}.start later")
+
+
+def faults_of(file: MarketFile, used: frozenset[str], span: Span) -> dict[Rule, pd.Series]:
+    """By rule, the faulty days that are not accepted. Only the columns that are `used` can stop a market."""
+    inspection = quality.Inspection(file.contents, file.settings, used, span.first, span.last)
+    return {
+        rule: quality.faults(inspection, rule, used if rule.severity == "error" else used | set(BAR_COLUMNS[:4]))
+        for rule in rules_for(file.settings)
+    }
+
+
+@dataclass(frozen=True)
+class Markets:
+    """The sound markets' `bars` by date and their `month_ends`, each with a column `market`.
+
+    `blocked` says why each of the others was set aside, and `unreadable` names those that have no bars to check.
+    `faults` has every market's: `market`, `date`, `rule` and `fault`.
+    """
+
+    bars: pd.DataFrame
+    month_ends: pd.DataFrame
+    series_dates: pd.DataFrame
+    faults: pd.DataFrame
+    blocked: dict[str, str]
+    unreadable: list[str]
+
+    @cached_property
+    def each(self) -> dict[str, tuple[pd.DataFrame, pd.DatetimeIndex]]:
+        return apart(self.bars, self.month_ends)
+
+
+def apart(bars: pd.DataFrame, month_ends: pd.DataFrame) -> dict[str, tuple[pd.DataFrame, pd.DatetimeIndex]]:
+    """Each market's bars, with only the columns that it has, and its month ends."""
+    ends = {market: pd.DatetimeIndex(own) for market, own in month_ends.groupby("market")["date"]}
+    return {
+        market: (own.drop(columns=["market", *(name for name in BAR_COLUMNS if _lacks(own, name))]), ends[market])
+        for market, own in bars.groupby("market")
+    }
+
+
+def _lacks(bars: pd.DataFrame, column: str) -> bool:
+    return column in bars and not bars[column].count()
+
+
+@Stage
+def daily_bars(markets: MarketFiles, series: SeriesFiles, span: Span, feature_set: FeatureSet) -> Markets:
+    """Every market's daily bars in the sample, with other series joined as of the day they became public."""
+    for file in series.values():
+        _ = file.contents  # A series that cannot be read is no one market's fault.
+    bars, month_ends, faults, blocked, unreadable = [], [], [], {}, []
+    series_dates = pd.DataFrame(columns=["series", "date"])
+    for name, file in sorted(markets.items()):
+        own_span = file.span_within(span)
+        try:
+            found = faults_of(file, _columns_used(file, feature_set), own_span)
+            daily = one_market.daily_bars.compute(file, series, own_span, feature_set) if _sound(found) else None
+            ends = _month_ends(daily, file.settings) if daily else None
+        except DataError as error:
+            blocked[name] = in_market_terms(str(error), name)
+            unreadable.append(name)
+            continue
+        faults += [(name, day, rule.name, fault) for rule, days in found.items() for day, fault in days.items()]
+        if daily:
+            bars.append(daily.bars.assign(market=name))
+            month_ends.append(pd.DataFrame({"market": name, "date": ends}))
+            series_dates = daily.series_dates
+        else:
+            said = [f"{rule.summary(days)} {rule.remedy}" for rule, days in found.items() if _blocks(rule, days)]
+            blocked[name] = in_market_terms(" ".join(said), name)
+    none = [pd.DataFrame({"market": [], "date": []})]
+    faults_table = pd.DataFrame(faults, columns=["market", "date", "rule", "fault"])
+    return Markets(pd.concat(bars or none), pd.concat(month_ends or none), series_dates, faults_table, blocked, unreadable)
+
+
+def _columns_used(file: MarketFile, feature_set: FeatureSet) -> frozenset[str]:
+    present = file.contents.frame.columns
+    used = feature_set.columns_used(present)
+    if absent := sorted(used - set(present)):
+        raise DataError(f"There is no {absent[0]} column. Name it in data.columns, or use features that do not need it.")
+    return used
+
+
+def _blocks(rule: Rule, days: pd.Series) -> bool:
+    return rule.severity == "error" and len(days) > 0
+
+
+def _sound(found: dict[Rule, pd.Series]) -> bool:
+    return not any(_blocks(rule, days) for rule, days in found.items())
+
+
+def _month_ends(daily: one_market.DailyBars, settings: MarketSettings) -> pd.DatetimeIndex:
+    days = daily.bars.index
+    if days.empty:
+        raise DataError("It has no bar in the sample. Move the sample or the market's start, or remove the market.")
+    complete, month = months.complete_months(days, pd.Timestamp(daily.reaches), settings.calendar), days.to_period("M")
+    return days[~month.duplicated(keep="last") & month.isin(complete)]
