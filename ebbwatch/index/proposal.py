@@ -25,7 +25,7 @@ _TEST_SHARE, _LONGEST_TEST_MONTHS = 0.4, 120
 _VALIDATION_SHARE, _ENOUGH_VALIDATION_MONTHS = 0.25, 12
 # A label looks one month ahead, so each boundary purges one month.
 _PURGED_MONTHS = 1
-_EVENT_RATE, _LEVEL_STEP, _RECENT_MONTHS = 0.2, 0.005, 60
+_EVENT_RATE, _LEVEL_STEP, _RECENT_MONTHS = 0.2, 0.005, 120
 # A column is worth a later start if it leaves this many months, or this share of those with usable closes.
 _AMPLE_MONTHS, _NEARLY_ALL = 180, 0.9
 

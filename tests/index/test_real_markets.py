@@ -41,8 +41,7 @@ def test_a_drawdown_study_runs_with_no_edit_and_its_alert_is_neither_never_nor_a
     for file in markets:
         validation, needing_action = drafted_and_run(desk, file, "drawdown")
         share = (validation.predictions["probability"] >= validation.threshold).mean()
-        print(file.stem, round(share, 2), desk.load().settings.label.level, desk.load().settings.sample.start)
-        if needing_action or not (validation.threshold == 0.2 and 0 < share < 1):
+        if needing_action or not (validation.threshold == 0.2 and 0.05 < share < 0.95):
             wrong[file.stem] = (share, needing_action)
     assert wrong == {}
 

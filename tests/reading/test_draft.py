@@ -58,8 +58,8 @@ def test_one_recent_month_in_five_is_an_event_whatever_came_long_before_or_comes
     study = draft(bars, label="volatility")
     test = pd.Timestamp(study.split.test_start)
     volatility = bars["close"].pct_change().resample("ME").std()[:test] * 252**0.5
-    assert (volatility.tail(60) > study.label.level).mean() == pytest.approx(0.2, abs=0.04)
-    for swung in (bars.index < "2008", bars.index >= test):
+    assert (volatility.tail(120) > study.label.level).mean() == pytest.approx(0.2, abs=0.04)
+    for swung in (bars.index < "2005-06", bars.index >= test):
         bars.loc[bars.index[swung][::2], ["open", "high", "low", "close"]] *= 1.05
     assert draft(bars, label="volatility").label.level == study.label.level
 
