@@ -10,10 +10,13 @@ from assets.asset import Asset, Metadata, Phase, asset
 from assets.step import Step
 from data_checks.suite import Suite
 from ebbwatch.evaluation.graph import Graph
-from ebbwatch.stages import Stage
+from ebbwatch.stages import Stage, Values
 
 Show = Callable[[Step, Any], Metadata]
 """Turns an asset's output into what the UI shows of it."""
+
+ToCheck = Callable[[Step, Values], Values]
+"""Picks, from what a stage took and made, what its suites are to see in this run."""
 
 _PHASES: dict[str, Phase] = {"model": "fitting", "validation": "fitting", "latest_rows": "live"}
 _SHOWN: dict[str, Show] = {
@@ -29,10 +32,11 @@ def pipeline(
     suites: Mapping[str, Sequence[Suite]],
     shown: Mapping[str, Show],
     first: Mapping[str, Callable[[Step], object]] | None = None,
+    to_check: ToCheck = lambda step, values: values,
 ) -> list[Asset]:
     """By an asset's name: its `suites`, what else is `shown` of it, and what is done `first`, even if it is stored."""
-    before = {"model": gated.admit_to_fitting, **(first or {})}
-    stored = [_stored(graph, stage, suites, shown.get(stage.name), before.get(stage.name)) for stage in graph]
+    before = first or {}
+    stored = [_stored(graph, stage, suites, to_check, shown.get(stage.name), before.get(stage.name)) for stage in graph]
     after = [gated.test_evaluation(shown.get("test_evaluation")), *live.assets(suites.get("monitoring", ()))]
     assets = [study, *stored, *after]
     if unknown := {*suites, *shown, *before} - {each.name for each in assets}:
@@ -52,6 +56,7 @@ def _stored(
     graph: Graph,
     stage: Stage[Any],
     suites: Mapping[str, Sequence[Suite]],
+    to_check: ToCheck,
     show: Show | None,
     first: Callable[[Step], object] | None,
 ) -> Asset:
@@ -60,9 +65,11 @@ def _stored(
     def materialize(step: Step) -> Metadata:
         if first:
             first(step)
+        if stage is graph.model:
+            gated.admit_to_fitting(step)
         store = step.store
         if not (stored := store.find(stage)):
-            output = store.compute(stage, lambda name, values: step.check(suites[name], values))
+            output = store.compute(stage, lambda name, values: step.check(suites[name], to_check(step, values)))
         entry = stored or store.write(stage, output, step.checked)
         step.checked = entry.checked
         shown = [each(step, store.read(stage)) for each in (_SHOWN.get(stage.name), show) if each]

@@ -1,10 +1,11 @@
 """A risk study's pipeline. A blocked market stops a run, while a refresh goes on with the others."""
 
-from contextlib import suppress
+import logging
 
 import pandas as pd
 
 from assets.asset import Metadata
+from assets.downloading import download_if_due
 from assets.metadata import of_rows, overview, picture, table
 from assets.pipeline import pipeline
 from assets.step import Step
@@ -19,12 +20,18 @@ from ebbwatch.risk.scores import RiskScores
 from ebbwatch.risk.study import RiskStudy
 from ebbwatch.stages import Values
 
+_log = logging.getLogger("ebbwatch")
+
 
 def _download(step: Step) -> None:
     """A market that cannot be fetched falls behind, and is then held by itself."""
     for market in step.study.settings.markets.values():
-        with suppress(DataError) if step.request.refresh else suppress():
-            step.download(market)
+        try:
+            download_if_due(step, market)
+        except DataError as error:
+            if not step.request.refresh:
+                raise
+            _log.warning("%s was not updated. %s", market.path, error)
     if step.request.refresh:
         step.store.note_refresh()
     _require_every_market(step)

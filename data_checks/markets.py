@@ -82,10 +82,10 @@ def _for_each_market(suite: Suite) -> Suite:
     """A suite on one market's file and bars, with every market's rows in its frame."""
 
     def frame(markets: MarketFiles, daily_bars: Markets, series: SeriesFiles) -> pd.DataFrame:
-        frames = {}
+        frames, each = {}, daily_bars.each()
         for name, file in markets.items():
             # With no other series there is nothing to trace, and one bar shows that.
-            own = SimpleNamespace(bars=daily_bars.each[name][0].iloc[0 if series else -1 :])
+            own = SimpleNamespace(bars=each[name][0].iloc[0 if series else -1 :])
             frames[name] = call_with(suite.frame, {"data": file, "series": series, "daily_bars": own})
         rows = pd.concat(frames, names=["market"])
         return rows.assign(market=rows.index.get_level_values("market")).swaplevel()

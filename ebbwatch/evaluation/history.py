@@ -6,6 +6,7 @@ from typing import Self
 
 import pandas as pd
 
+from ebbwatch.evaluation.stages import WHOLE
 from ebbwatch.market.wholeness import Shortfall
 
 Frames = dict[str, pd.DataFrame]
@@ -17,13 +18,13 @@ class Watched:
     """A running study, as monitoring sees it.
 
     `rows` is the table to the end of the files, `learned` the rows of the newest refit, `live` the scored live
-    forecasts, and `first_seen` the closes as the records first had them, once the test is open.
+    forecasts, and `first_seen` each market's closes as the records first had them, once the test is open.
     """
 
     rows: pd.DataFrame
     learned: pd.DataFrame
     live: pd.DataFrame
-    first_seen: pd.Series | None
+    first_seen: dict[str, pd.Series]
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,21 @@ class History(ABC):
     @abstractmethod
     def days(self) -> pd.DatetimeIndex:
         """The days that have prices, in order."""
+
+    @property
+    def markets(self) -> dict[str, "History"]:
+        """The history of each market that is forecast apart from the others; or this one, under `WHOLE`."""
+        return {WHOLE: self}
+
+    @property
+    def set_aside(self) -> dict[str, str]:
+        """The markets whose data failed a check and are absent from `markets`, each with the reason."""
+        return {}
+
+    @property
+    def starts(self) -> dict[str, pd.Timestamp]:
+        """Each market's first decision day, where `cut_like` cannot tell what a later start would cost."""
+        return {}
 
     @property
     def closes(self) -> pd.Series | None:

@@ -33,7 +33,10 @@ Fingerprints = dict[str, Fingerprint]
 
 @dataclass(frozen=True, kw_only=True)
 class Features:
-    """`entity`, `decided` and the features, and those of any rows that are only learned from. `returns` is a table's."""
+    """`entity`, `decided` and the features, and those of any rows that are only learned from.
+
+    `returns` are passed on to the table.
+    """
 
     rows: pd.DataFrame
     learning_rows: pd.DataFrame | None = None

@@ -43,9 +43,9 @@ class Task(ABC, Generic[ScoresT]):
         """What is worth keeping of predictions beside their rivals', once every outcome is known."""
         return predictions
 
-    def can_score(self, predictions: pd.DataFrame) -> bool:
-        """Whether any of these forecasts, whose outcomes are known, counts towards a score."""
-        return True
+    def scorable(self, forecasts: pd.DataFrame) -> pd.DataFrame:
+        """Those of the recorded forecasts, whose outcomes are known, that count towards a score."""
+        return forecasts
 
     @abstractmethod
     def validation_loss(self, predictions: pd.DataFrame) -> tuple[float, dict[str, float]]:

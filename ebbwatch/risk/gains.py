@@ -30,7 +30,7 @@ class Gain(Figures):
         return f"{self.gain:+z.1%} ({interval})"
 
 
-def gain_over(model: np.ndarray, rival: np.ndarray, together: int = 1) -> Gain:
+def gain_over(model: np.ndarray, rival: np.ndarray, together: float = 1) -> Gain:
     """From losses by months and markets, NaN where a market has none. Each market's gain counts alike.
 
     The interval is widened for the number of recipes that were opened `together`.

@@ -14,14 +14,12 @@ from ebbwatch.risk.rivals import RIVALS
 MODEL = "model"
 
 
-def grade(predictions: pd.DataFrame, levels: pd.Series) -> pd.DataFrame:
-    """The rows that every rival has forecast, with each forecaster's `crps` and `rank` by measure.
+def grade(rows: pd.DataFrame, levels: pd.Series) -> pd.DataFrame:
+    """The rows with each forecaster's `crps` and `rank` by measure.
 
     Its `chance` is that of a drawdown beyond the row's alert `level`. `usual_volatility` is the constant's median.
     """
-    comparable = predictions[list(RIVALS)].notna().all(axis=1)
-    rows = predictions[comparable]
-    outcomes, grades = rows[OUTCOMES].to_numpy(), {"level": levels[comparable].to_numpy()}
+    outcomes, grades = rows[OUTCOMES].to_numpy(), {"level": levels.to_numpy()}
     for name in (MODEL, *RIVALS):
         forecasts = quantiles.unpack(rows["quantiles" if name == MODEL else name])
         losses, ranks = quantiles.crps(forecasts, outcomes), quantiles.rank(forecasts, outcomes)
@@ -30,11 +28,7 @@ def grade(predictions: pd.DataFrame, levels: pd.Series) -> pd.DataFrame:
             grades[f"{name}.rank.{measure}"] = ranks[:, number]
         grades[f"{name}.chance"] = quantiles.chance_above(forecasts[:, 1], grades["level"]).round(6)
     grades["usual_volatility"] = quantiles.at(quantiles.unpack(rows["constant"])[:, 0], 50).round(6)
-    return rows.drop(columns=list(RIVALS)).join(pd.DataFrame(grades, rows.index))
-
-
-def is_graded(predictions: pd.DataFrame) -> bool:
-    return "level" in predictions
+    return rows.drop(columns=[*RIVALS, *grades], errors="ignore").join(pd.DataFrame(grades, rows.index))
 
 
 def covered(ranks: pd.Series) -> float:
@@ -49,4 +43,4 @@ def breaches(graded: pd.DataFrame, name: str = MODEL) -> pd.Series:
 
 def histogram(ranks: pd.Series) -> list[int]:
     """How many outcomes fell in each tenth of their forecast distribution."""
-    return np.bincount(ranks // 10, minlength=10).tolist()
+    return np.bincount(ranks.astype(int) // 10, minlength=10).tolist()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property, partial
+from functools import partial
 
 import pandas as pd
 
@@ -101,7 +101,6 @@ class Markets:
     blocked: dict[str, str]
     unreadable: list[str]
 
-    @cached_property
     def each(self) -> dict[str, tuple[pd.DataFrame, pd.DatetimeIndex]]:
         return apart(self.bars, self.month_ends)
 

@@ -62,7 +62,7 @@ class RiskScores(Scores):
     """`var_95_broken` is the share of months whose loss passed the value at risk. `together` widened the verdict's intervals."""
 
     months: int
-    together: int
+    together: float
     measures: dict[str, MeasureScores]
     var_95_broken: float
     rivals_var_95_broken: dict[str, float]
@@ -111,7 +111,7 @@ class RiskScores(Scores):
         }
 
 
-def score(graded: pd.DataFrame, alert: Alert, together: int = 1) -> RiskScores:
+def score(graded: pd.DataFrame, alert: Alert, together: float = 1) -> RiskScores:
     losses, markets = by_month_and_market(graded, graded.filter(like=".crps."))
     measures = {measure: _measure(graded, losses, measure, together) for measure in MEASURES}
     clear = all(measures["volatility"].against[rival].is_clear for rival in DECIDING)
@@ -132,7 +132,7 @@ def score(graded: pd.DataFrame, alert: Alert, together: int = 1) -> RiskScores:
     )
 
 
-def _measure(graded: pd.DataFrame, losses: dict[str, np.ndarray], measure: str, together: int) -> MeasureScores:
+def _measure(graded: pd.DataFrame, losses: dict[str, np.ndarray], measure: str, together: float) -> MeasureScores:
     model, against = losses[f"{MODEL}.crps.{measure}"], {}
     for name in RIVALS:
         rival, decides = losses[f"{name}.crps.{measure}"], measure == "volatility" and name in DECIDING

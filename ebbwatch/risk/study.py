@@ -11,7 +11,7 @@ from ebbwatch.risk import page, table
 from ebbwatch.risk.history import MarketsHistory, frames_of
 from ebbwatch.risk.markets import MarketFile
 from ebbwatch.risk.scores import RiskScores
-from ebbwatch.risk.settings import RiskRecipe, RiskSettings
+from ebbwatch.risk.settings import CHOSEN_ON, Features, RiskRecipe, RiskSettings
 from ebbwatch.risk.task import RiskTask
 from ebbwatch.stages import Values
 from ebbwatch.study import DraftRequest, Study
@@ -40,6 +40,11 @@ class RiskStudy(Study[RiskSettings, RiskScores]):
     @property
     def feature_set(self) -> FeatureSet:
         return FeatureSet(self.settings.features.use, list(self.settings.series), self.code, self.root / "studies")
+
+    @property
+    def built_in_recipe_years(self) -> tuple[int, int] | None:
+        """The choice was above all of features, so a study that adds to them still rests on it."""
+        return CHOSEN_ON if set(Features().use) <= set(self.settings.features.use) else None
 
     def can_do_without(self, table: str) -> bool:
         return table.startswith("markets.")

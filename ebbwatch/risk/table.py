@@ -66,11 +66,12 @@ def sessions_ahead(days: pd.DatetimeIndex, month_ends: pd.DatetimeIndex, calenda
 @Stage
 def features(daily_bars: Markets, feature_set: FeatureSet, calendars: Calendars) -> AuditedFeatures:
     """Each feature on each market's days, audited by computing it again on the data cut inside months."""
-    bars = {market: complete(*own) for market, own in daily_bars.each.items()}
+    markets = daily_bars.each()
+    bars = {market: complete(*own) for market, own in markets.items()}
     longest = max(bars, key=lambda market: len(bars[market]))
     audit, monthly, learning, returns = {}, [], [], []
     with feature_set.imported(daily=True) as functions:
-        for market, (_, month_ends) in daily_bars.each.items():
+        for market, (_, month_ends) in markets.items():
             try:
                 # The audit goes first: a feature that had seen all the bars could remember them.
                 for feature in functions:
@@ -101,7 +102,7 @@ def _returns(market: str, closes: pd.Series) -> pd.DataFrame:
 def labels(daily_bars: Markets) -> Labels:
     """The volatility, drawdown and return of the month after each month's end, and of the 21 sessions after a day."""
     monthly, learning, fingerprints = [], [], {}
-    for market, (bars, month_ends) in daily_bars.each.items():
+    for market, (bars, month_ends) in daily_bars.each().items():
         closes = complete(bars, month_ends)["close"]
         ends, days = closes.index.get_indexer(month_ends), np.arange(0, len(closes) - ROLLING_MONTH, STRIDE)
         # A month in which the exchange was shut has no outcome, and one with a single session no volatility.

@@ -77,9 +77,12 @@ class RiskTask(Task[RiskScores]):
         return predictions.join(pd.DataFrame(forecasts, wanted)[whole])
 
     def condensed(self, predictions: pd.DataFrame) -> pd.DataFrame:
-        if grading.is_graded(predictions):
-            return predictions
-        graded = grading.grade(predictions, self._levels_of(predictions))
+        """Some rows may be graded already: the test's, when they are judged together with later months."""
+        parts = [predictions.dropna(subset="level")] if "level" in predictions else []
+        if "garch" in predictions:
+            rows = self.scorable(predictions)
+            parts.append(grading.grade(rows, self._levels_of(rows)))
+        graded = pd.concat(parts)
         if graded.empty:
             raise DataError(
                 f"No month from {predictions['decided'].min():%Y-%m} to {predictions['decided'].max():%Y-%m} can be "
@@ -88,8 +91,8 @@ class RiskTask(Task[RiskScores]):
             )
         return graded
 
-    def can_score(self, predictions: pd.DataFrame) -> bool:
-        return bool(predictions[list(rivals.RIVALS)].notna().all(axis=1).any())
+    def scorable(self, forecasts: pd.DataFrame) -> pd.DataFrame:
+        return forecasts.dropna(subset=list(rivals.RIVALS))
 
     def validation_loss(self, predictions: pd.DataFrame) -> tuple[float, dict[str, float]]:
         losses = quantiles.crps(quantiles.unpack(predictions["quantiles"]), predictions[OUTCOMES].to_numpy())
@@ -99,7 +102,7 @@ class RiskTask(Task[RiskScores]):
     def threshold(self, predictions: pd.DataFrame) -> float:
         return self.alert.threshold
 
-    def score(self, predictions: pd.DataFrame, threshold: float, together: int = 1) -> RiskScores:
+    def score(self, predictions: pd.DataFrame, threshold: float, together: float = 1) -> RiskScores:
         return score(self.condensed(predictions), self.alert, together)
 
     def summarise(self, predictions: pd.DataFrame, threshold: float) -> RiskForecast:
