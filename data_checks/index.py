@@ -85,7 +85,7 @@ LABELS = Suite(
 )
 
 SUITES = {
-    "daily_bars": [bars.BARS, bars.SESSIONS, bars.READING, series.CLOSING_ORDER, series.SERIES, series.TESTED_TIMING],
+    "daily_bars": [bars.BARS, bars.SESSIONS, bars.READING, series.SERIES, series.TIMING],
     "monthly_bars": [months.MONTHS],
     "features": [features.AUDIT, features.VALUES],
     "labels": [LABELS],

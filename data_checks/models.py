@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from data_checks import gxe
-from data_checks.suite import Check, Suite, concerns, filled, finite, ordered
+from data_checks.suite import Check, Suite, filled, finite, none_found, ordered
 from ebbwatch.evaluation.point_forecaster import PointForecaster
 from ebbwatch.evaluation.stages import Models, Splits
 from ebbwatch.evaluation.validation import Validation
@@ -48,12 +48,27 @@ SCALERS = Suite(
 )
 
 
-def _notes(model: Models) -> dict[str, str]:
+def _notes(model: Models) -> pd.DataFrame:
+    """Among several candidates a poor fit needs no action, since validation judges it."""
     notes = [f"{name}: {note}" for name, refit in model.first.items() for note in refit.notes]
-    return {"fits_ended_normally": " ".join(notes)}
+    return pd.DataFrame({"notes": [" ".join(notes) or None], "has_rivals": len(model.first) > 1})
 
 
-FITS = concerns("fits", {"fits_ended_normally": ("Each fit ended normally.", "")}, _notes)
+FITS = Suite(
+    "fits",
+    _notes,
+    [
+        Check(
+            "fits_ended_normally",
+            "Each fit ended normally.",
+            lambda: none_found("notes"),
+            severity="warning",
+            detail="{notes}",
+            note="has_rivals",
+        )
+    ],
+    whole_study=True,
+)
 
 
 def predictions(*columns: str) -> Suite:

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from data_checks.suite import Check, Suite, concerns, filled, none_found, ordered
+from data_checks.suite import Check, Suite, filled, none_found, ordered
 from ebbwatch.market.bars import DailyBars, Data, SeriesFiles
-from ebbwatch.market.series import Publication, public_days, with_safe_timing
+from ebbwatch.market.series import Publication, public_days
 
 
 def _public_on(joined: pd.Series, values: pd.Series, publication: Publication, data: Data) -> pd.Series:
@@ -43,57 +43,59 @@ SERIES = Suite(
 )
 
 
-def _same_day_closes(series: SeriesFiles, data: Data) -> pd.DataFrame:
-    """One row, which names the series that have no lag although their values mostly come after our close."""
-    late = []
-    for name, file in series.items():
-        if file.settings.lag_days == 0 and file.settings.timing == "safe":
-            days, calendar = data.contents.frame.index.unique(), data.settings.calendar
-            later = file.settings.after_our_close(file.contents.index, days, calendar)
-            late += [f"series.{name}"] if later.mean() > 0.5 else []
-    return pd.DataFrame({"late": [", ".join(late) or None]})
+def _closing_later(series: SeriesFiles, data: Data) -> str:
+    """Name the series that have no lag although their values mostly come after our close."""
+    days, calendar = data.contents.frame.index.unique(), data.settings.calendar
+    return " ".join(
+        f"series.{name} has lag_days = 0, and its exchange closes later than this market, or is not known."
+        for name, file in series.items()
+        if file.settings.lag_days == 0
+        and file.settings.timing == "safe"
+        and file.settings.after_our_close(file.contents.index, days, calendar).mean() > 0.5
+    )
 
 
-CLOSING_ORDER = Suite(
-    "closing_order",
-    _same_day_closes,
-    [
-        Check(
-            "series_close_first",
-            "A series with no lag closes no later than the study's own market.",
-            lambda: none_found("late"),
-            "Set its lag_days = 1. If its exchange does close first, name both: `calendar` there and in [data].",
-            detail="{late} has lag_days = 0, and its exchange closes later than this market, or is not known",
-        )
-    ],
-    whole_study=True,
-)
-
-
-def _leaks_as_tested(daily_bars: DailyBars, series: SeriesFiles, data: Data) -> dict[str, str]:
-    bars = daily_bars.bars
+def _leaks_as_tested(bars: pd.DataFrame, series: SeriesFiles, data: Data) -> str:
+    """Name the series that a decision saw sooner than any lag would now allow."""
     decisions = bars[~bars.index.to_period("M").duplicated(keep="last")]
     leaks = []
     for name, file in series.items():
         if file.settings.timing == "as_dated":
-            earliest = with_safe_timing(file.settings, lag_days=0)
-            public = _public_on(decisions[name], file.contents, earliest, data)
+            soonest = file.settings.model_copy(update={"timing": "safe", "lag_days": 0})
+            public = _public_on(decisions[name], file.contents, soonest, data)
             if len(early := public[public > public.index]):
                 leaks.append(
-                    f"This study keeps the timing that it was tested with, and that leaks: {len(early)} decisions "
-                    f"saw a value of {name} before its period had ended or its exchange had closed, most lately that "
-                    f"of {early.index[-1]:%Y-%m-%d}."
+                    f"This study keeps the timing that it was tested with, and that leaks: from "
+                    f"{early.index[0]:%Y-%m-%d} on, decisions saw values of {name} before their periods had ended "
+                    "or their exchange had closed."
                 )
-    return {"tested_timing_safe": " ".join(leaks)}
+    return " ".join(leaks)
 
 
-TESTED_TIMING = concerns(
-    "tested_timing",
-    {
-        "tested_timing_safe": (
+def _timing(daily_bars: DailyBars, series: SeriesFiles, data: Data) -> pd.DataFrame:
+    found = {"later": _closing_later(series, data), "leaks": _leaks_as_tested(daily_bars.bars, series, data)}
+    return pd.DataFrame([{column: said or None for column, said in found.items()}])
+
+
+TIMING = Suite(
+    "series_timing",
+    _timing,
+    [
+        Check(
+            "series_close_first",
+            "A series with no lag closes no later than the study's own market.",
+            lambda: none_found("later"),
+            "Set its lag_days = 1. If its exchange does close first, name both: `calendar` there and in [data].",
+            detail="{later}",
+        ),
+        Check(
+            "tested_timing_safe",
             "No decision saw a series before its period had ended or its exchange had closed.",
+            lambda: none_found("leaks"),
             "Do not trust its test. Write a new study, with lag_days counted from the period's end.",
-        )
-    },
-    _leaks_as_tested,
+            "warning",
+            "{leaks}",
+        ),
+    ],
+    whole_study=True,
 )

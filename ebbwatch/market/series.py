@@ -57,10 +57,6 @@ class OtherSeries(Publication, FileSettings):
         return timing
 
 
-def with_safe_timing(publication: Publication, *, lag_days: int) -> Publication:
-    return publication.model_copy(update={"timing": "safe", "lag_days": lag_days})
-
-
 def public_days(
     dates: pd.DatetimeIndex, publication: Publication, days: pd.DatetimeIndex, calendar: str | None = None
 ) -> pd.DatetimeIndex:

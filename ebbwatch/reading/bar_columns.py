@@ -4,12 +4,9 @@ import pandas as pd
 
 from ebbwatch.errors import DataError
 from ebbwatch.reading.headers import candidates, find_header, listing, plain
-from ebbwatch.reading.numbers import parse_numbers
+from ebbwatch.reading.numbers import headers_of_numbers
 from ebbwatch.reading.rows import date_header
-from ebbwatch.reading.source import BAR_COLUMNS, DataSettings, DecimalMark
-
-_FRED_DATES = ("observation_date", "DATE")
-_RECENT_ROWS = 20
+from ebbwatch.reading.source import BAR_COLUMNS, DataSettings
 
 
 def choose_columns(table: pd.DataFrame, settings: DataSettings) -> tuple[dict[str, str], list[str]]:
@@ -40,8 +37,9 @@ def _unnamed_close(table: pd.DataFrame, dates: str, settings: DataSettings) -> s
     if settings.symbol in others:
         return str(settings.symbol)
     only_symbols = not any(candidates(others, name) for name in BAR_COLUMNS)
-    if only_symbols and dates in _FRED_DATES and len(others) == 1 and others[0].isupper():
-        return others[0]
+    from_fred = dates == "DATE" or plain(dates) == "observationdate"
+    if only_symbols and from_fred and len(numbers := headers_of_numbers(table[others])) == 1:
+        return numbers[0]
     wide = only_symbols and len(others) > 1 and "".join(others).isascii() and not others[0].startswith("column ")
     raise DataError(
         f"there is no close column among: {listing(table)} "
@@ -50,17 +48,9 @@ def _unnamed_close(table: pd.DataFrame, dates: str, settings: DataSettings) -> s
     )
 
 
-def other_numbers(others: pd.DataFrame, decimal: DecimalMark) -> tuple[str, ...]:
-    """The headers under which the last rows are numbers that vary, unlike a code."""
-    recent = others.tail(_RECENT_ROWS).select_dtypes(exclude=["datetime", "datetimetz", "timedelta"])
-    numbers = {header: parse_numbers(cells, decimal, strict=False) for header, cells in recent.items()}
-    return tuple(str(header) for header, own in numbers.items() if 2 * own.count() > len(own) and own.nunique() > 1)
-
-
-def _is_turnover_rate(table: pd.DataFrame, header: str | None) -> bool:
-    if header is None or plain(header) != "turnover" or "(" in header:
-        return False
-    return bool(parse_numbers(table[header].tail(250), ".", strict=False).max() < 100)
+def other_numbers(others: pd.DataFrame) -> tuple[str, ...]:
+    """The headers of the columns of numbers that vary, unlike a code."""
+    return tuple(header for header in headers_of_numbers(others) if others[header].nunique() > 1)
 
 
 def doubts_about_the_close(table: pd.DataFrame, columns: dict[str, str], settings: DataSettings) -> list[str]:

@@ -77,7 +77,7 @@ def read_bar_file(path: Path, settings: DataSettings) -> BarFile:
     kept = frame[frame.pop("reason") == ""]
     filed = np.argsort(kept.pop("place").to_numpy())
     absent = [name for name in cells if name != "close" and not kept[name].any()]
-    not_read = other_numbers(rows.drop(columns=list(columns.values())), decimal)
+    not_read = other_numbers(rows.drop(columns=list(columns.values())))
     columns = {name: header for name, header in columns.items() if name not in absent}
     return BarFile(
         kept.drop(columns=absent), columns, aside.drop(columns="place"), warnings + notes, filed, tuple(notes), not_read

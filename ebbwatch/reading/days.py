@@ -54,6 +54,8 @@ def parse_days(cells: pd.Series, day_first: bool | None = None, zone: str | None
 
 
 def _parse(text: pd.Series, day_first: bool | None, zone: str | None) -> pd.Series:
+    if text.str.fullmatch(r"\d{4}-\d\d-\d\d").all():  # the commonest spelling, which needs none of the work below
+        return _to_days(text, "%Y-%m-%d")
     # Year first, with or without the time of day: 20240131, 202401311500, 20240131000000.
     compact = r"^((?:19|20)\d\d[01]\d[0-3]\d)(?:[0-2]\d[0-5]\d(?:\d\d|\d{5})?|T\d{6})$"
     if _mostly(text, compact):

@@ -79,7 +79,7 @@ def find_header(headers: Iterable[str], name: str, columns: Mapping[str, str]) -
 
 def listing(table: pd.DataFrame) -> str:
     """Show a table's columns in a refusal: with a value under each where they have no headers."""
-    if len(table) and table.columns.str.fullmatch(r"column \d+").all():
+    if table.size and table.columns.str.fullmatch(r"column \d+").all():
         return f"{some([f'{header!r} ({cell})' for header, cell in table.iloc[0].items()])}. The file has no header."
     garbled = "" if "".join(table.columns).isascii() else f" If those are garbled, {SET_ENCODING}"
     return f"{some(table.columns)}.{garbled}"

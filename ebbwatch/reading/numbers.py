@@ -9,6 +9,7 @@ from ebbwatch.reading.cells import first_place, tidy
 from ebbwatch.reading.source import DecimalMark
 
 _SCALES = {"万亿": 1e12, "亿": 1e8, "万": 1e4, "K": 1e3, "M": 1e6, "B": 1e9, "T": 1e12, "%": 0.01}
+_ROWS_SEEN = 250
 _PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:E[-+]?\d+)?"
 _ORNAMENT = r"(?:HK|US)?\$|[¥€£₹元股手'’\s]|USD|EUR|CNY|RMB"
 
@@ -30,6 +31,13 @@ def unreadable(cells: pd.Series, numbers: pd.Series) -> pd.Series:
     """Return the cells that gave no number although they are not blank."""
     missing = cells[numbers.isna().to_numpy()]
     return missing[tidy(missing).notna().to_numpy()]
+
+
+def headers_of_numbers(table: pd.DataFrame) -> list[str]:
+    """Return the headers of the columns that hold mostly numbers, and no remarks or blanks alone."""
+    columns = table.select_dtypes(exclude=["datetime", "datetimetz", "timedelta"]).items()
+    filled = {str(header): tidy(cells.tail(_ROWS_SEEN)).dropna() for header, cells in columns}
+    return [header for header, cells in filled.items() if 2 * cells.str.match(r"\W*\d").sum() > len(cells)]
 
 
 def decimal_mark(table: pd.DataFrame) -> DecimalMark:

@@ -8,7 +8,7 @@ from ebbwatch.calendars import time_zone
 from ebbwatch.errors import DataError
 from ebbwatch.reading.files import naming, some
 from ebbwatch.reading.headers import candidates, find_header, listing, named_header
-from ebbwatch.reading.numbers import parse_numbers
+from ebbwatch.reading.numbers import headers_of_numbers, parse_numbers
 from ebbwatch.reading.rows import date_header, date_rows, require_one_symbol
 from ebbwatch.reading.source import BAR_COLUMNS, FileSettings
 from ebbwatch.reading.table import read_table
@@ -50,6 +50,8 @@ def _value_header(table: pd.DataFrame, settings: FileSettings, column: str | Non
     if settings.symbol in headers:
         return str(settings.symbol)
     values = headers.drop(candidates(headers, "symbol"))
+    if len(values) > 1 and len(numbers := headers_of_numbers(table[values])) == 1:
+        return numbers[0]
     if len(values) != 1:
         raise DataError(f"there is no single column of values. Set column to one of: {listing(table[values])}")
     return values[0]

@@ -38,3 +38,10 @@ def test_a_recent_doubt_needs_action_and_comes_first_everywhere(desk):
     assert re.findall(r"\d{4}-\d\d-\d\d", found["message"]) == days[::-1][:5]
     page = (desk.root / "reports/s/data_docs/index.html").read_text("utf-8")
     assert page.index("moves_ordinary") < page.index(days[0]) < page.index("activity_positive") < page.index("<h2")
+
+
+def test_an_unconverged_fit_needs_action_unless_validation_has_another_to_choose(desk):
+    desk.study(models={"mlp": {"epochs": 2}})
+    assert "did not converge" in desk.ok("run", "s")["warnings"][0]
+    desk.study(models={"mlp": {"epochs": 2}, "logistic": {}})
+    assert desk.ok("run", "s")["warnings"] == []

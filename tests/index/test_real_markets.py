@@ -46,6 +46,11 @@ def test_a_drawdown_study_runs_with_no_edit_and_its_alert_is_neither_never_nor_a
     assert wrong == {}
 
 
+def test_the_courses_study_runs_with_no_edit_and_no_warning_that_needs_action(markets, desk):
+    needing_action = {file.stem: drafted_and_run(desk, file, "return")[1] for file in markets}
+    assert {market: found for market, found in needing_action.items() if found} == {}
+
+
 @pytest.mark.parametrize("factor", [10, 0.8, 1.3])
 def test_a_bad_print_is_blocked_on_any_day_and_at_a_months_end(factor, markets):
     (rule,) = (rule for rule in RULES if rule.name == "no_spikes")

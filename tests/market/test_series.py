@@ -148,7 +148,7 @@ def test_a_tested_study_keeps_its_timing_and_is_told_that_it_leaks(desk):
         refreshed = desk.ok("refresh", "s")
     assert (seen_in_march(desk), refreshed["issued"]) == (202003, 3)
     assert desk.ok("status", "s")["test"] == tested["test"]
-    assert any("that leaks" in warning and "2021-02-26" in warning for warning in refreshed["warnings"])
+    assert any("that leaks" in warning and "2010-01-29" in warning for warning in refreshed["warnings"])
 
     text = desk.project.study_file("s").read_text()
     desk.project.study_file("copy").write_text(text)

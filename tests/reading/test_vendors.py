@@ -172,6 +172,11 @@ def test_a_lone_column_is_the_close_only_in_freds_layout(read):
             read(f"{header}\n2024-04-08,1\n2024-04-09,2\n")
 
 
+def test_remarks_and_an_empty_column_leave_a_lone_column_of_values_alone(read, path):
+    assert read("Observation Date,sp,Remarks,\n2024-04-08,1,ok,\n2024-04-09,2,,\n").frame["close"].tolist() == [1, 2]
+    assert read_series(path, FileSettings(path="x")).tolist() == [1, 2]
+
+
 DAYS = pd.date_range("2024-04-08", periods=3, unit="ns")
 
 
