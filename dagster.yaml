@@ -9,4 +9,4 @@ run_coordinator:
   class: DefaultRunCoordinator
 storage:
   sqlite:
-    base_dir: ebbwatch-examples/.ebbwatch/dagster
+    base_dir: .ebbwatch/dagster

@@ -61,7 +61,7 @@ class Asset:
         def run(context: dg.AssetExecutionContext, request: Request) -> Iterator[Any]:
             step = None
             try:
-                step = Step(project, load_study(project, study), request, context.run.run_id)
+                step = Step(project, load_study(project, study), request, context.run)
                 if step.study.kind != kind:
                     step = None
                     raise StudyError(f"studies/{study}.toml has changed its kind. Reload the definitions.")

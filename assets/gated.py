@@ -1,4 +1,4 @@
-"""The steps that pass through the gate: spending the months of development, and the test."""
+"""The steps that pass through the gate: spending the months of development, each attempt, and the test."""
 
 import logging
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from assets import metadata
 from assets.asset import Asset, Metadata, asset
 from assets.step import Step
 from data_checks.records import TEST
+from ebbwatch.evaluation.validation import Validation
 from ebbwatch.live import opening
 from ebbwatch.records.openings import Tested
 from ebbwatch.scoring.wording import how_to_open
@@ -16,21 +17,27 @@ _log = logging.getLogger("ebbwatch")
 
 
 def admit_to_fitting(step: Step) -> None:
-    if not opening.admit(step.gate, step.store.read(step.study.graph.splits), to_open=step.request.open_test):
+    if not step.gate.admit(step.store.read(step.study.graph.splits), to_open=step.opens_test):
         _log.warning("The test of %s cannot be clean.", step.study.name)
+
+
+def record_attempt(step: Step, chosen: Validation[Any]) -> Metadata:
+    """Record the validation scores before any is shown, and give the count that belongs beside them."""
+    step.gate.record_attempt(chosen)
+    return {"attempts": f"{step.gate.tally(chosen)}."}
 
 
 def test_evaluation(show: Callable[[Step, Tested[Any]], Metadata] | None) -> Asset:
     @asset(after=["splits", "validation"], phase="test", suites=[TEST])
     def test_evaluation(step: Step) -> Metadata:
-        """The test: sealed until the study's open_test job is run, then scored once and read from the records."""
-        if step.request.open_test:
-            opening.open_test(step.gate, step.store)
+        """The test: sealed until the study's open_test job asks for it, then scored once and read from the records."""
+        if step.opens_test:
+            opening.open_test(step.gate, step.store, step.request.together)
         stored = step.stored()
         if test := stored.test:
             step.check([TEST], {"obstacle": test.reuse_note})
             return metadata.of_test(test) | (show(step, test) if show else {})
-        obstacle = stored.gate.obstacle(opening.months_of_test(stored.splits)) if stored.splits else None
+        obstacle = stored.gate.obstacle(stored.splits) if stored.splits else None
         step.check([TEST], {"obstacle": obstacle})
         return {"test": "sealed", "to open it": how_to_open(step.study.name)}
 

@@ -18,7 +18,7 @@ def _download(step: Step) -> None:
     data, request = step.study.settings.data, step.request
     path = step.study.path_of(data)
     if (request.refresh and request.download) or not path.exists():
-        download_once(step.project, data, path, request.command or step.run_id)
+        download_once(step.project, data, path, request.command or step.run.run_id)
     if request.refresh:
         step.store.note_refresh()
 

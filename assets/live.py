@@ -15,7 +15,7 @@ from data_checks.suite import Suite
 from ebbwatch.errors import GateRefusal
 from ebbwatch.live import watch, webhook
 from ebbwatch.live.forecasts import Refreshed, refresh
-from ebbwatch.scoring.wording import how_to_open
+from ebbwatch.scoring.wording import how_to_open, retired_note
 
 _MONTHLY = dg.FreshnessPolicy.time_window(fail_window=timedelta(days=45), warn_window=timedelta(days=40))
 
@@ -24,6 +24,9 @@ _MONTHLY = dg.FreshnessPolicy.time_window(fail_window=timedelta(days=45), warn_w
 def forecasts(step: Step) -> Metadata:
     """A forecast for each complete month after the sample, from the tested model. None is ever changed."""
     stored = step.stored()
+    if stored.retired:
+        step.check([FORECASTS], {"edits": None, "refreshed": Refreshed(0, [], None)})
+        return {"issued": 0, "forecasts": retired_note(step.study.name)}
     if not stored.test:
         edits = stored.gate.edits_since_test()
         step.check([FORECASTS], {"edits": edits, "refreshed": Refreshed(0, [], None)})
@@ -42,8 +45,9 @@ def forecasts(step: Step) -> Metadata:
 @asset(after=["forecasts"], phase="live")
 def track_record(step: Step) -> Metadata:
     """The forecasts whose outcomes are known, scored as the test was: live ones and backfills apart."""
-    periods = step.stored().track_record
-    return {name: " ".join(scores.sentences()) if scores else "none scored yet" for name, scores in periods.items()}
+    stored = step.stored()
+    periods = {name: scores.evidence() if scores else "none scored yet" for name, scores in stored.track_record.items()}
+    return periods | ({"running verdict": str(stored.running_verdict)} if stored.running_verdict else {})
 
 
 @asset(after=["splits", "test_evaluation", "track_record", "monitoring"], phase="always")

@@ -16,7 +16,7 @@ from ebbwatch.scoring.scores import Scores
 from ebbwatch.scoring.wording import FLATTERED
 from ebbwatch.splits import outcome_columns
 
-_PREVIEW_ROWS = 5
+_PREVIEW_ROWS = 10
 
 
 def table(frame: pd.DataFrame) -> dg.MetadataValue[Any]:
@@ -30,18 +30,20 @@ def picture(svg: str) -> dg.MetadataValue[Any]:
 
 
 def overview(frame: pd.DataFrame, day: str, hidden: Sequence[str] = ()) -> dict[str, Any]:
-    """A frame's schema, size and span by the column `day`, and its first and last rows less `hidden` columns."""
-    ends = pd.concat([frame.head(_PREVIEW_ROWS), frame[_PREVIEW_ROWS:].tail(_PREVIEW_ROWS)])
+    """A frame's schema, size and span by the column `day`, and its first rows less `hidden` columns.
+
+    The last rows may be a sealed test's, and their prices or features would give its outcomes away.
+    """
     return {
         "dagster/row_count": len(frame),
         "dagster/column_schema": _schema(frame),
         "span": f"{frame[day].min():%Y-%m-%d} to {frame[day].max():%Y-%m-%d}",
-        "preview": table(ends.drop(columns=list(hidden))),
+        "preview": table(frame.head(_PREVIEW_ROWS).drop(columns=list(hidden))),
     }
 
 
 def of_rows(rows: pd.DataFrame) -> dict[str, Any]:
-    """Rows in the one table shape. The last of them may be a sealed test's, so no outcome is shown."""
+    """Rows in the one table shape, without their outcomes."""
     return overview(rows, "decided", hidden=outcome_columns(rows))
 
 
@@ -57,20 +59,29 @@ def of_models(models: Models) -> dict[str, Any]:
 
 
 def of_validation(chosen: Validation[Scores]) -> dict[str, Any]:
-    shown = {"model": chosen.model, "caution": FLATTERED, **_of_scores(chosen.scores)}
+    shown = {
+        "model": chosen.model,
+        "caution": FLATTERED,
+        "evidence": chosen.scores.evidence(),
+        **_of_scores(chosen.scores),
+    }
     shown |= {"chosen by": chosen.rule, "leaderboard": table(chosen.leaderboard), "fit": chosen.diagnosis}
     return shown | ({"learning curves": picture(learning_curves(chosen.curves))} if len(chosen.curves) else {})
 
 
 def of_test(test: Tested[Scores]) -> dict[str, Any]:
-    marks = {"reused": test.reuse_note, "disclosures": " ".join(test.disclosures)}
-    shown = {"test": "opened", "opened at": test.opened_at, **_of_scores(test.scores)}
+    marks = {"reused": test.reuse_note, "beside the verdict": " ".join(test.context)}
+    shown = {
+        "test": "opened",
+        "opened at": test.opened_at,
+        "verdict": " ".join(test.scores.sentences()),
+        **_of_scores(test.scores),
+    }
     return shown | {name: mark for name, mark in marks.items() if mark}
 
 
 def _of_scores(scores: Scores) -> dict[str, Any]:
     return {
-        "verdict": " ".join(scores.sentences()),
         **scores.headline(),
         "scores": dg.MetadataValue.json(scores.as_json()),
     }

@@ -19,7 +19,7 @@ _PHASES: dict[str, Phase] = {"model": "fitting", "validation": "fitting", "lates
 _SHOWN: dict[str, Show] = {
     "splits": lambda step, splits: metadata.of_splits(splits),
     "model": lambda step, models: metadata.of_models(models),
-    "validation": lambda step, chosen: metadata.of_validation(chosen),
+    "validation": lambda step, chosen: gated.record_attempt(step, chosen) | metadata.of_validation(chosen),
     "latest_rows": lambda step, latest: metadata.of_rows(latest.table.rows),
 }
 

@@ -9,7 +9,7 @@ import dagster as dg
 from pydantic import Field
 
 from data_checks.suite import Suite
-from ebbwatch.errors import DataError
+from ebbwatch.errors import DataError, GateRefusal
 from ebbwatch.findings import Checked
 from ebbwatch.records.gate import Gate
 from ebbwatch.stages import Values
@@ -22,7 +22,8 @@ from ebbwatch.workspace.stored_study import StoredStudy, records_of
 class Request(dg.ConfigurableResource[Any]):
     """What the user asked of a run. The defaults leave the test sealed."""
 
-    open_test: bool = Field(default=False, description="Score the test, once.")
+    open_test: bool = Field(default=False, description="Score the test, once. Only in the job NAME_open_test.")
+    together: list[str] = Field(default=[], description="The other studies whose tests the same command opens.")
     reuse_test: str | None = Field(default=None, description="A reason to use months that are spent or sealed.")
     refresh: bool = Field(default=False, description="Insist on the tested recipe, and download new data.")
     download: bool = Field(default=True, description="If false, a refresh takes the data files as they are.")
@@ -37,7 +38,7 @@ class Step:
     project: Project
     study: Study[Any, Any]
     request: Request
-    run_id: str
+    run: dg.DagsterRun
     checked: Checked = field(default_factory=Checked)
 
     @cached_property
@@ -49,6 +50,16 @@ class Step:
         """For writing, so it needs the checked split of the data as they are now."""
         fingerprints = self.store.read(self.study.graph.splits).fingerprints
         return Gate(records_of(self.project), self.study, fingerprints, _reason(self.request.reuse_test))
+
+    @property
+    def opens_test(self) -> bool:
+        """That takes both the study's own job and a request in so many words."""
+        job = f"{self.study.name}_open_test"
+        if self.request.open_test and self.run.job_name != job:
+            raise GateRefusal(
+                f"The test of {self.study.name} opens only in the job {job}. Here, leave open_test false."
+            )
+        return self.request.open_test
 
     @property
     def accepted(self) -> str | None:

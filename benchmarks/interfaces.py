@@ -22,7 +22,8 @@ from tests.servers.loopback import ask, free_port, running, ui_is_loaded, wait_f
 IMPORTS = (sys.executable, "-c", "import dagster, great_expectations, sklearn.neural_network, pandas")
 REPEATS = 5
 LAUNCH = """mutation($job: String!) { launchRun(executionParams: {selector: {
-    repositoryLocationName: "ebbwatch", repositoryName: "__repository__", jobName: $job}}) {
+    repositoryLocationName: "ebbwatch", repositoryName: "__repository__", jobName: $job},
+    runConfigData: {resources: {request: {config: {open_test: true}}}}}) {
     ... on LaunchRunSuccess { run { id } } } }"""
 STATUS = "query($id: ID!) { runOrError(runId: $id) { ... on Run { status } } }"
 STUDY = """
@@ -39,7 +40,8 @@ def cold(folder: Path) -> None:
     for number in range(REPEATS):
         imports.append(measure(*IMPORTS))
         runs.append(ebbwatch(folder / str(number), "run", "hs300", "--open-test"))
-    floor, project = median(imports), folder / "0" / "ebbwatch-examples"
+    ebbwatch(folder / "0", "check", "hs300_volatility")
+    floor, project = median(imports), folder / "0"
     table("The bundled study, cold", "", "time, memory", "times the imports")
     row("the imports alone", floor, "1.00")
     row("`run hs300 --open-test`", median(runs), f"{median(runs).seconds / floor.seconds:.2f}")

@@ -4,7 +4,7 @@ uv run python benchmarks/verdict.py [HISTORIES]
 """
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -12,7 +12,8 @@ from scipy.optimize import brentq
 from scipy.signal import lfilter
 from scipy.stats import norm
 
-from ebbwatch.scoring.verdict import judge_ranking, saving_margin
+from ebbwatch.scoring.running import looks_allowed_for
+from ebbwatch.scoring.verdict import judge_ranking, ranking_verdict, saving_margin
 
 BURN_IN = 200
 
@@ -72,6 +73,25 @@ def cheaper_rate(world: World, count: int, seed: int = 0) -> float:
     return called / count
 
 
+def running_rate(world: World, count: int, first: int = 36, seed: int = 0) -> float:
+    """How often the running verdict ever says skill, read every month after a test of `first` months."""
+    looks = {months: looks_allowed_for(months) for months in range(first + 1, world.months + 1)}
+    histories = zip(*world.histories(count, seed), strict=True)
+    return np.mean([any(_is_skill(y[:n], score[:n], looks[n]) for n in looks) for y, score in histories])
+
+
+def together_rate(world: World, count: int, recipes: int = 5, seed: int = 0) -> float:
+    """How often any of several recipes that are opened together is called skill. One has the world's AUC."""
+    labels, first = world.histories(count, seed)
+    others = [replace(world, auc=0.5).histories(count, seed + number)[1] for number in range(1, recipes)]
+    histories = zip(labels, first, *others, strict=True)
+    return np.mean([any(_is_skill(y, score, recipes) for score in scores) for y, *scores in histories])
+
+
+def _is_skill(y: np.ndarray, score: np.ndarray, together: float) -> bool:
+    return ranking_verdict(y, score, together) == "skill"
+
+
 def main(count: int = 4_000) -> None:
     print("| true AUC | autocorrelation: score, driver | months | horizon | skill | covered | cheaper |")
     print("|---|---|---|---|---|---|---|")
@@ -81,6 +101,17 @@ def main(count: int = 4_000) -> None:
             rates = (*ranking_rates(world, count), cheaper_rate(world, count))
             cells = [auc, f"{memory[0]}, {memory[1]}", months, horizon, *(f"{rate:.1%}" for rate in rates)]
             print("|", " | ".join(map(str, cells)), "|")
+
+    print(
+        "\n| true AUC | autocorrelation: score, driver | horizon | running, 3 + 10 years | running, 10 + 10 years "
+        "| any of five, 3 years | any of five, 10 years |"
+    )
+    print("|---|---|---|---|---|---|---|")
+    for auc, memory, horizon in product((0.5, 0.65, 0.75), ((0.6, 0.5), (0.9, 0.8)), (1, 3)):
+        rates = [running_rate(World(first + 120, horizon, auc, *memory), count // 4, first) for first in (36, 120)]
+        rates += [together_rate(World(months, horizon, auc, *memory), count) for months in (36, 120)]
+        cells = [auc, f"{memory[0]}, {memory[1]}", horizon, *(f"{rate:.1%}" for rate in rates)]
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ Json = dict[str, Any]
 
 def load(name: str, project: Path | str | None = None) -> "Results":
     """The results of the study `name`, in the project that the command line would use."""
-    return Results(StoredStudy.load(Project.find(project), name))
+    return Results(StoredStudy.load(Project.at(project), name))
 
 
 class Results:
@@ -91,6 +91,12 @@ class Results:
     def track_record(self) -> dict[str, Json | None]:
         """The scores of the `live` and of the `backfilled` forecasts, each as for the test."""
         return {name: scores.as_json() if scores else None for name, scores in self._stored.track_record.items()}
+
+    @property
+    def running_verdict(self) -> Json | None:
+        """The `verdict` on the test and every later month, and their number as `months`, once one is scored."""
+        running = self._stored.running_verdict
+        return asdict(running) if running else None
 
     @property
     def ledger(self) -> list[LedgerEntry]:

@@ -14,6 +14,7 @@ from ebbwatch.calendars import time_zone
 from ebbwatch.errors import EbbwatchError
 from ebbwatch.live import webhook
 from ebbwatch.reading.table import read_table
+from ebbwatch.records.retirements import retired_studies
 from ebbwatch.study import Study
 from ebbwatch.workspace.kinds import load_study
 from ebbwatch.workspace.project import Project
@@ -46,6 +47,16 @@ def _refresh(project: Project, studies: Sequence[str], *, download: bool = True)
     )
 
 
+def _in_service(project: Project, studies: Sequence[str]) -> Sequence[str]:
+    """Those that are not retired. If the records cannot say, a run will show why."""
+    try:
+        with records_of(project).connection() as records:
+            retired = retired_studies(records)
+    except EbbwatchError:
+        return studies
+    return [name for name in studies if name not in retired]
+
+
 def _is_overdue(project: Project, name: str, day: pd.Timestamp) -> bool:
     """Whether a tested study still lacks the forecast that should cover `day`."""
     with suppress(EbbwatchError):
@@ -68,7 +79,7 @@ def _monthly(project: Project, zone: str, studies: Sequence[str]) -> dg.Schedule
     def monthly(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         tick = pd.Timestamp(context.scheduled_execution_time).tz_convert(zone).tz_localize(None)
         opens_month = tick.day == 1 and tick.hour < 12
-        due = [name for name in studies if opens_month or _is_overdue(project, name, tick)]
+        due = [name for name in _in_service(project, studies) if opens_month or _is_overdue(project, name, tick)]
         return _refresh(project, due) if due else dg.SkipReason("No forecast is due.")
 
     return monthly
@@ -83,7 +94,7 @@ def _data_changed(project: Project, studies: Sequence[str]) -> dg.SensorDefiniti
     )
     def data_changed(context: dg.SensorEvaluationContext) -> Iterator[dg.RunRequest]:
         watched, overdue, changed = json.loads(context.cursor or "{}"), [], []
-        for name in studies:
+        for name in _in_service(project, studies):
             with suppress(EbbwatchError):
                 study = load_study(project, name)
                 if name not in watched:

@@ -180,16 +180,52 @@ def status(
     from pipelines import display
 
     with _answering(as_json) as answers:
-        folder, names = _chosen(project, studies)
+        folder, names = _chosen(project, studies, with_retired=True)
         for name in names:
             with answers.about(study=name):
                 if tested:
-                    files = as_tested(records_of(folder), name)
-                    lines = [Text(f"# {path}\n{text}") for path, text in files.items()]
-                    answers.give({"study": name, "files": files}, lines)
+                    answers.give(*display.files(name, as_tested(records_of(folder), name)))
                 else:
                     stored = StoredStudy.load(folder, name)
                     answers.give(*display.status_of_study(status_of(stored), stored))
+
+
+@app.command()
+def history(
+    study: str,
+    recipe: Annotated[str | None, typer.Option(metavar="TAG", help="Print this attempt's study file and code.")] = None,
+    project: Folder = None,
+    as_json: Json = False,
+) -> None:
+    """Show every recipe that a study has tried: what changed, and its scores on validation."""
+    from ebbwatch.live.attempts import files_of_attempt, history_of
+    from ebbwatch.workspace.stored_study import records_of
+    from pipelines import display
+
+    with _answering(as_json) as answers, answers.about(study=study):
+        folder = Project.at(project)
+        if not (attempts := history_of(records_of(folder), study)):
+            folder.require(study)
+        if recipe:
+            answers.give(*display.files(study, files_of_attempt(records_of(folder), study, recipe)))
+        else:
+            answers.give(*display.history(study, attempts))
+
+
+@app.command()
+def retire(
+    study: str,
+    undo: Annotated[bool, typer.Option("--undo", help="Bring a retired study back.")] = False,
+    project: Folder = None,
+    as_json: Json = False,
+) -> None:
+    """Stop refreshing a study, and give up its test if that is sealed. Its records stay, and still count."""
+    from ebbwatch.live.retiring import retire_study
+
+    with _answering(as_json) as answers, answers.about(study=study):
+        retire_study(Project.at(project), study, undo=undo)
+        said = f"{study} is back." if undo else f"{study} is retired. Its records stay; --undo brings it back."
+        answers.give({"study": study, "retired": not undo}, [Text(said)])
 
 
 @app.command()
@@ -197,10 +233,11 @@ def ui(
     project: Folder = None, port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 3000
 ) -> None:
     """Start the Dagster UI, with the monthly schedule and the sensors."""
+    from ebbwatch.workspace.examples import project_to_serve
     from pipelines.ui import serve
 
     with _answering(False) as answers:
-        answers.exit_status = serve(Project.find(project, ui=True), port)
+        answers.exit_status = serve(project_to_serve(project), port)
 
 
 @app.command()
@@ -212,14 +249,23 @@ def worker(
     from pipelines.worker import work
 
     with _answering(False):
-        work(Project.find(project), processes)
+        work(Project.at(project), processes)
 
 
-def _chosen(folder: Path | None, studies: list[str] | None) -> tuple[Project, list[str]]:
-    project = Project.find(folder, studies or ())
-    if not (names := list(dict.fromkeys(studies or project.names()))):
-        raise StudyError(f"{project.studies} holds no study. Start one with `ebbwatch init NAME --data FILE`.")
-    return project, names
+def _chosen(folder: Path | None, studies: list[str] | None, *, with_retired: bool = False) -> tuple[Project, list[str]]:
+    """The studies that were named, among which may be examples that the project lacks; or else all."""
+    from ebbwatch.records.retirements import retired_studies
+    from ebbwatch.workspace.examples import add_examples
+    from ebbwatch.workspace.stored_study import records_of
+
+    project = Project.at(folder)
+    if studies:
+        add_examples(project, studies)
+        return project, list(dict.fromkeys(studies))
+    names = project.require_names()
+    with records_of(project).connection() as records:
+        left_out = set() if with_retired else retired_studies(records)
+    return project, [name for name in names if name not in left_out]
 
 
 def _run_job(
@@ -231,14 +277,15 @@ def _run_job(
     **reasons: str | None,
 ) -> None:
     from ebbwatch.workspace.stored_study import StoredStudy
-    from pipelines.outcome import outcomes
+    from pipelines.outcome import openings, outcomes
 
     with _answering(as_json) as answers:
         for option, reason in reasons.items():
             if reason is not None and not reason.strip():
                 raise StudyError(f"--{option.replace('_', '-')} needs a reason, which is shown beside the result.")
         project, names = _chosen(folder, studies)
-        for outcome in outcomes(project, names, job, **reasons):
+        ended = openings(project, names, **reasons) if job == "open_test" else outcomes(project, names, job, **reasons)
+        for outcome in ended:
             with answers.about(study=outcome.study):
                 outcome.raise_any_error()
                 answers.give(*present(outcome, StoredStudy.load(project, outcome.study)))

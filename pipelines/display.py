@@ -10,10 +10,11 @@ from rich.table import Table
 from rich.text import Text
 
 from ebbwatch.errors import StaleInput
-from ebbwatch.scoring.wording import FLATTERED, how_to_open, threshold_words
+from ebbwatch.scoring.wording import FLATTERED, counted, frozen_alert, how_to_open, retired_note, threshold_words
 from pipelines.outcome import Outcome
 
-if TYPE_CHECKING:  # `inspect` has no need of it, or of all that it imports.
+if TYPE_CHECKING:  # `inspect` has no need of these, or of all that they import.
+    from ebbwatch.report.contents import Attempt
     from ebbwatch.workspace.stored_study import StoredStudy
 
 Answer = tuple[dict[str, Any], Iterable[RenderableType]]
@@ -30,8 +31,8 @@ def checked(outcome: Outcome) -> Answer:
 
 
 def ran(outcome: Outcome, stored: "StoredStudy") -> Answer:
-    validation, test, split = stored.validation, stored.test, stored.split
-    if not (validation and split):
+    validation, test, split, tally = stored.validation, stored.test, stored.split, stored.attempts
+    if not (validation and split and tally):
         raise StaleInput(f"{outcome.study}: the study or its data changed during the run. Run it again.")
     answer = {
         "study": outcome.study,
@@ -39,7 +40,7 @@ def ran(outcome: Outcome, stored: "StoredStudy") -> Answer:
         "threshold": validation.threshold,
         "report": str(stored.folder / "report.html"),
         "split": asdict(split),
-        "validation": validation.scores.as_json(),
+        "validation": validation.scores.as_json() | {"attempts": tally.recipes, "candidates": tally.candidates},
         "test": test.summary() if test else None,
         "candidates": len(validation.leaderboard),
         "warnings": _doubts(outcome),
@@ -47,6 +48,7 @@ def ran(outcome: Outcome, stored: "StoredStudy") -> Answer:
     tried = f", the best of {answer['candidates']}," if len(validation.leaderboard) > 1 else ""
     trained = f"trained on {split.train.rows:,} rows, {split.train.start} to {split.train.end}"
     alert = "" if validation.threshold is None else f" Threshold: {threshold_words(validation.threshold)}."
+    frozen = validation.threshold is not None and frozen_alert(validation.threshold)
     table = Table("", "validation", "test", box=box.SIMPLE_HEAD)
     table.add_row("decided", *(f"{part.start} to {part.end}" for part in (split.validation, split.test)))
     table.add_row("rows", *(f"{part.rows:,}" for part in (split.validation, split.test)))
@@ -56,7 +58,8 @@ def ran(outcome: Outcome, stored: "StoredStudy") -> Answer:
         _heading(stored),
         Text(f"Model {validation.model}{tried} {trained}.{alert}"),
         table,
-        Text(FLATTERED, "dim"),
+        Text(f"{tally}. {FLATTERED}", "dim"),
+        *([Text(frozen, "yellow")] if frozen and not test else []),
         *_verdict(stored),
         *_warn(_doubts(outcome)),
         Text(f"Report: {answer['report']}"),
@@ -65,12 +68,13 @@ def ran(outcome: Outcome, stored: "StoredStudy") -> Answer:
 
 def refreshed(outcome: Outcome, stored: "StoredStudy") -> Answer:
     sealed = [] if stored.test else [f"There is no forecast while the test is sealed. {how_to_open(outcome.study)}"]
-    warnings = sealed + _doubts(outcome)
+    warnings = [retired_note(outcome.study)] if stored.retired else sealed + _doubts(outcome)
     answer = {
         "study": outcome.study,
         "issued": outcome.issued,
         "held": [{"month": hold["month"], "reason": hold["reason"]} for hold in outcome.held],
         "warnings": warnings,
+        "running_verdict": asdict(stored.running_verdict) if stored.running_verdict else None,
         "forecasts": stored.forecasts,
     }
     counts = Text(f"Issued {outcome.issued}; the log holds {len(stored.forecasts)}.")
@@ -81,6 +85,7 @@ def refreshed(outcome: Outcome, stored: "StoredStudy") -> Answer:
 def status_of_study(status: dict[str, Any], stored: "StoredStudy") -> Answer:
     learned = f"; trained on outcomes up to {month}" if (month := status["last_training_month"]) else ""
     lines = [_heading(stored), Text(f"Recipe {status['recipe']}; stage: {status['stage'] or 'not run'}{learned}.")]
+    lines += [Text(retired_note(stored.study.name), "bold")] if stored.retired else []
     lines += [*_verdict(stored), *_latest(stored)]
     for rival in status["rivals"]:
         record = "no live month in common has been scored yet"
@@ -92,6 +97,30 @@ def status_of_study(status: dict[str, Any], stored: "StoredStudy") -> Answer:
     if entries := stored.ledger:
         lines += [Text("Months spent or sealed, for this series and label:"), *(Text(f"  {each}") for each in entries)]
     return status, [*lines, *_warn(status["warnings"])]
+
+
+def history(study: str, attempts: "list[Attempt]") -> Answer:
+    listed = [
+        {
+            "at": each.at,
+            "recipe": each.recipe,
+            "changes": each.changes,
+            "validation": each.scores and each.scores.as_json(),
+        }
+        for each in attempts
+    ]
+    lines = [Text(f"{study}: {counted(len(attempts), 'attempt')}. {FLATTERED}", "bold")]
+    for number, attempt in enumerate(attempts, 1):
+        headline = attempt.scores.headline() if attempt.scores else {"scores": "not recorded"}
+        lines.append(Text(f"{number}. {attempt.at[:10]}, recipe {attempt.recipe}", "bold"))
+        lines += [Text(f"   {change}") for change in attempt.changes]
+        lines.append(Text(f"   {', '.join(f'{name} {value}' for name, value in headline.items())}"))
+    lines += [Text(f"`ebbwatch history {study} --recipe TAG` prints an attempt's files.", "dim")] if attempts else []
+    return {"study": study, "attempts": listed}, lines
+
+
+def files(study: str, texts: dict[str, str]) -> Answer:
+    return {"study": study, "files": texts}, [Text(f"# {path}\n{text}") for path, text in texts.items()]
 
 
 def inspected(description: dict[str, Any]) -> Answer:
@@ -111,7 +140,7 @@ def _verdict(stored: "StoredStudy") -> Iterator[Text]:
         return
     verdict, *rest = test.scores.sentences()
     yield Text(f"Test, opened on {test.opened_at[:10]}. {verdict}", "bold")
-    yield from map(Text, [*rest, *test.disclosures])
+    yield from map(Text, [*rest, *test.context, *map(str, filter(None, [stored.running_verdict]))])
     if test.reuse:
         yield Text(test.reuse_note, "bold yellow")
 

@@ -31,7 +31,9 @@ _JOBS = {
         ("always", "test", "live"), {"refresh": True}, "Read new data, forecast, and score past forecasts."
     ),
     "open_test": _Job(
-        ("always", "fitting", "test"), {"open_test": True}, "Fit, validate and score the test. This works once."
+        ("always", "fitting", "test"),
+        {"open_test": False},
+        "Fit and validate; and, if open_test is set to true in the launchpad, score the test. That works once.",
     ),
 }
 

@@ -9,11 +9,13 @@ from sqlalchemy.exc import DBAPIError
 
 from ebbwatch.errors import DataError
 from ebbwatch.findings import Finding
+from ebbwatch.records.retirements import is_retired
 from ebbwatch.workspace.kinds import kind_of
 from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.stored_study import records_of
 from pipelines.home import PACKAGES, prepare_home
-from pipelines.jobs import job_for, run_config
-from pipelines.outcome import Outcome
+from pipelines.jobs import job_for, keys_of, run_config
+from pipelines.outcome import Outcome, Part
 
 
 def instance_of(project: Project) -> dg.DagsterInstance:
@@ -22,16 +24,23 @@ def instance_of(project: Project) -> dg.DagsterInstance:
         return dg.DagsterInstance.from_config(str(prepare_home(project)))
 
 
-def launch(project: Project, study: str, job: str, request: dict[str, object]) -> Outcome:
+def launch(project: Project, study: str, job: str, request: dict[str, object], part: Part = "whole") -> Outcome:
     arguments: Any = (str(project.root), study, kind_of(project, study), job)
     rebuildable = dg.build_reconstructable_job(
         job_for.__module__, job_for.__name__, arguments, reconstructor_working_directory=str(PACKAGES)
     )
     config = run_config(job, **request)
+    at_the_test = [dg.AssetKey([study, name]) for name in ("test_evaluation", "report")]
+    before = [key for key in keys_of(project, [study], job) if key not in at_the_test]
+    selection = {"whole": None, "before the test": before, "the test": at_the_test}[part]
     try:
+        if job == "refresh" and is_retired(records_of(project), study):
+            return Outcome(study)
         # Standard output is for results, whatever a user's feature prints.
         with redirect_stdout(sys.stderr), instance_of(project) as instance:
-            return _outcome(study, dg.execute_job(rebuildable, instance, config, tags={"study": study}))
+            return _outcome(
+                study, dg.execute_job(rebuildable, instance, config, tags={"study": study}, asset_selection=selection)
+            )
     except DBAPIError as error:
         raise DataError(
             f"Dagster's history cannot be written: {error.orig}. Free some space if the disk is full; "

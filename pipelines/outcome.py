@@ -1,14 +1,17 @@
 """Running a job for several studies, on every core, without importing Dagster until a study needs it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 from uuid import uuid4
 
 from ebbwatch.errors import EbbwatchError, exit_status_of
 from ebbwatch.findings import Finding
 from ebbwatch.startup import quick_imports
 from ebbwatch.workspace.project import Project
+
+Part = Literal["whole", "before the test", "the test"]
+"""How much of a job to run."""
 
 
 @dataclass(frozen=True)
@@ -32,20 +35,38 @@ class Outcome:
 
 def outcomes(project: Project, studies: Sequence[str], job: str, **request: object) -> Iterator[Outcome]:
     """Each study's outcome, in order. One that fails does not stop the others."""
-    request["command"] = uuid4().hex
+    return _run_each(project, studies, job, request | {"command": uuid4().hex}, "whole")
+
+
+def openings(project: Project, studies: Sequence[str], **request: object) -> Iterator[Outcome]:
+    """Open the studies' tests. Every recipe is fixed, and its months of development spent, before any is scored."""
+    request |= {"command": uuid4().hex, "open_test": True}
     if len(studies) == 1:
-        return iter([_run(project, studies[0], job, request)])
+        yield from _run_each(project, studies, "open_test", request, "whole")
+        return
+    fitted = list(_run_each(project, studies, "open_test", request, "before the test"))
+    together = [outcome.study for outcome in fitted if not outcome.error]
+    tested = _run_each(project, together, "open_test", request | {"together": together}, "the test")
+    for before in fitted:
+        yield before if before.error else replace(after := next(tested), checks=before.checks + after.checks)
+
+
+def _run_each(
+    project: Project, studies: Sequence[str], job: str, request: dict[str, object], part: Part
+) -> Iterator[Outcome]:
+    if len(studies) <= 1:
+        return (_run(project, study, job, request, part) for study in studies)
     from joblib import Parallel, cpu_count, delayed
 
     parallel = Parallel(min(len(studies), cpu_count()), return_as="generator", batch_size=1)
-    return parallel(delayed(_run)(project, study, job, request) for study in studies)
+    return parallel(delayed(_run)(project, study, job, request, part) for study in studies)
 
 
-def _run(project: Project, study: str, job: str, request: dict[str, object]) -> Outcome:
+def _run(project: Project, study: str, job: str, request: dict[str, object], part: Part) -> Outcome:
     try:
         project.require(study)
         with quick_imports():
             from pipelines.launch import launch
-        return launch(project, study, job, request)
+        return launch(project, study, job, request, part)
     except (EbbwatchError, OSError) as error:
         return Outcome(study, exit_status=exit_status_of(error), error=str(error))

@@ -4,7 +4,6 @@ import ast
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Self
@@ -103,19 +102,36 @@ class Recipe:
 
         Where the stored code is `partial`, a module that it lacks is no difference.
         """
-        code = self.code | code if partial else code
-        # One of another kind, or with a value that is no longer allowed, is compared as it was stored.
-        with suppress(ValidationError):
-            settings = type(self.settings).model_validate(settings, context=STORED).model_dump(mode="json")
-        now, then = dict(_leaves(self.identity)), dict(_leaves(_identity(settings, code)))
-        changes = [
-            f"the feature code in {path_of(key.removeprefix('code.'))} has changed"
-            if key.startswith("code.")
-            else f"{key} was {then.get(key, 'absent')}, and is now {now.get(key, 'absent')}"
-            for key in then | now
-            if then.get(key) != now.get(key)
-        ]
-        return list(dict.fromkeys(changes))
+        then, now = (
+            (settings, self.code | code if partial else code),
+            (self.settings.model_dump(mode="json"), self.code),
+        )
+        return changes_between(type(self.settings), then, now)
+
+
+StoredRecipe = tuple[dict[str, Any], dict[str, str]]
+"""A recipe's settings as JSON, and its code."""
+
+
+def changes_between(recipe_type: type[RecipeSettings], earlier: StoredRecipe, later: StoredRecipe) -> list[str]:
+    """One line for each setting or module that differs."""
+    then, now = (dict(_leaves(_identity(_as_read_today(recipe_type, own), code))) for own, code in (earlier, later))
+    changes = [
+        f"the feature code in {path_of(key.removeprefix('code.'))} has changed"
+        if key.startswith("code.")
+        else f"{key} was {then.get(key, 'absent')}, and is now {now.get(key, 'absent')}"
+        for key in then | now
+        if then.get(key) != now.get(key)
+    ]
+    return list(dict.fromkeys(changes))
+
+
+def _as_read_today(recipe_type: type[RecipeSettings], settings: dict[str, Any]) -> dict[str, Any]:
+    """Settings of another kind, or with a value that is no longer allowed, stay as they were stored."""
+    try:
+        return recipe_type.model_validate(settings, context=STORED).model_dump(mode="json")
+    except ValidationError:
+        return settings
 
 
 def _identity(settings: dict[str, Any], code: dict[str, str]) -> dict[str, Any]:

@@ -25,10 +25,12 @@ class Result:
     snapshot: Snapshot
 
 
-def score_test(task: Task[Any], walk: Walk, wanted: pd.Index, chosen: Validation[Any], history: History) -> Result:
+def score_test(
+    task: Task[Any], walk: Walk, wanted: pd.Index, chosen: Validation[Any], history: History, together: int
+) -> Result:
     predictions = predict_beside_rivals(task, walk, wanted, chosen.candidate).reset_index(drop=True)
     refits, snapshot = models_to_keep(task, walk, walk.rows.loc[wanted, "decided"].max(), chosen.candidate, history)
-    return Result(task.score(predictions, chosen.threshold), predictions, refits, snapshot)
+    return Result(task.score(predictions, chosen.threshold, together), predictions, refits, snapshot)
 
 
 def predict_beside_rivals(task: Task[Any], walk: Walk, wanted: pd.Index, candidate: ModelSettings) -> pd.DataFrame:

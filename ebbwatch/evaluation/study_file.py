@@ -44,13 +44,17 @@ SettingsT = TypeVar("SettingsT", bound=StudySettings)
 
 @dataclass(frozen=True)
 class StudyFile(ABC, Generic[SettingsT, ScoresT]):
-    """`root` is the project folder, and `code` the source of the user's own features by module."""
+    """`root` is the project folder, and `code` the source of the user's own features by module.
+
+    `is_example` is true of a bundled example whose settings have not been edited.
+    """
 
     root: Path
     name: str
     text: str
     settings: SettingsT
     code: dict[str, str]
+    is_example: bool = False
 
     settings_type: ClassVar[type[StudySettings]]
     recipe_type: ClassVar[type[RecipeSettings]]
@@ -63,6 +67,11 @@ class StudyFile(ABC, Generic[SettingsT, ScoresT]):
     @property
     def title(self) -> str:
         return self.settings.title or self.name
+
+    @property
+    def built_in_recipe_years(self) -> tuple[int, int] | None:
+        """If its recipe is one that ebbwatch recommends, the first and last year on which that was chosen."""
+        return None
 
     @cached_property
     def recipe(self) -> Recipe:

@@ -9,7 +9,7 @@ import pandas as pd
 from ebbwatch.evaluation.forecaster import Forecaster
 from ebbwatch.evaluation.walk_forward import Walk
 from ebbwatch.models.kinds import ModelSettings
-from ebbwatch.scoring.scores import ForecastSummary, ScoresT
+from ebbwatch.scoring.scores import ForecastSummary, ScoresT, Verdict
 from ebbwatch.splits import Split
 
 
@@ -48,7 +48,11 @@ class Task(ABC, Generic[ScoresT]):
         return None
 
     @abstractmethod
-    def score(self, predictions: pd.DataFrame, threshold: Any) -> ScoresT: ...
+    def score(self, predictions: pd.DataFrame, threshold: Any, together: float = 1) -> ScoresT:
+        """The verdict allows for the recipes that are judged `together`: its one-sided level is 2.5% over that."""
+
+    def verdict(self, predictions: pd.DataFrame, threshold: Any, together: float) -> Verdict:
+        return self.score(predictions, threshold, together).verdict
 
     @abstractmethod
     def summarise(self, predictions: pd.DataFrame, threshold: Any) -> ForecastSummary:

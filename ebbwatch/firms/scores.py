@@ -9,6 +9,7 @@ from ebbwatch.firms.portfolios import portfolio_returns
 from ebbwatch.firms.ranks import groups, rank_correlation
 from ebbwatch.firms.settings import Portfolio
 from ebbwatch.scoring.scores import Figures, Scores
+from ebbwatch.scoring.verdict import FALSE_SKILL
 from ebbwatch.scoring.wording import VERDICTS, counted
 
 SPREAD_OF = "spread_of_"
@@ -49,9 +50,12 @@ class RankingScores(Scores):
     years: list[YearScores]
     spread_by_members: dict[str, float]
 
-    def sentences(self) -> list[str]:
+    def evidence(self) -> str:
         correlation, years = self.overall["rank_correlation"].shown("+.3f"), counted(len(self.years), "year")
-        said = [f"{VERDICTS[self.verdict]}: rank correlation {correlation} over {years}; chance is 0."]
+        return f"rank correlation {correlation} over {years}; chance is 0."
+
+    def sentences(self) -> list[str]:
+        said = [f"{VERDICTS[self.verdict]}: {self.evidence()}"]
         if (gain := self.overall["gain_over_twin"]).mean:
             low, high = gain.interval or (-1, 1)
             comparison = "beats" if low > 0 else "trails" if high < 0 else "cannot be told from"
@@ -67,12 +71,12 @@ class RankingScores(Scores):
         }
 
 
-def score(predictions: pd.DataFrame, portfolio: Portfolio) -> RankingScores:
+def score(predictions: pd.DataFrame, portfolio: Portfolio, together: float = 1) -> RankingScores:
     """Score rows with `decided`, `y`, `prediction`, `expected` and the linear `twin`'s prediction."""
     years = pd.DataFrame({day: _year(rows) for day, rows in predictions.groupby("decided")}).T
     years = years.join(portfolio_returns(predictions, portfolio))
     overall = {name: _over_years(values) for name, values in years.drop(columns="firms").items()}
-    interval = overall["rank_correlation"].interval
+    interval = _over_years(years["rank_correlation"], together).interval
     by_year = years.astype({"firms": int}).astype(object).where(years.notna(), None)
     spreads = predictions.filter(like=SPREAD_OF).mean()
     return RankingScores(
@@ -97,9 +101,9 @@ def _year(rows: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def _over_years(values: pd.Series) -> Estimate:
+def _over_years(values: pd.Series, together: float = 1) -> Estimate:
     values = values.dropna()
     if len(values) < 2:
         return Estimate(mean=values.iloc[0] if len(values) else None, interval=None)
-    mean, margin = values.mean(), stdtrit(len(values) - 1, 0.975) * values.sem()
+    mean, margin = values.mean(), stdtrit(len(values) - 1, 1 - FALSE_SKILL / together) * values.sem()
     return Estimate(mean=mean, interval=(mean - margin, mean + margin))

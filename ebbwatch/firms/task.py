@@ -71,8 +71,8 @@ class FirmTask(Task[RankingScores]):
         mean = float(np.mean([rank_correlation(year, "prediction") for _, year in predictions.groupby("decided")]))
         return -mean, {"rank_correlation": mean}
 
-    def score(self, predictions: pd.DataFrame, threshold: None) -> RankingScores:
-        return score(predictions, self.portfolio)
+    def score(self, predictions: pd.DataFrame, threshold: None, together: float = 1) -> RankingScores:
+        return score(predictions, self.portfolio, together)
 
     def summarise(self, predictions: pd.DataFrame, threshold: None) -> Ranking:
         return Ranking(

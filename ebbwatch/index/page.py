@@ -11,6 +11,7 @@ from ebbwatch.report.contents import Contents, Headline, Material
 from ebbwatch.report.periods import Period, stacked
 from ebbwatch.scoring.event_scores import RULES, EventScores
 from ebbwatch.scoring.threshold import cost_curve
+from ebbwatch.splits import Outline
 
 
 def contents(material: Material[EventScores], settings: IndexSettings) -> Contents:
@@ -27,6 +28,7 @@ def contents(material: Material[EventScores], settings: IndexSettings) -> Conten
         "traded": traded,
         "costs": costs,
         "close": close,
+        "drawn": close if material.test or close is None else _before_the_test(close, material.split),
         "alert_days": _alert_days(material),
         "logged": pd.concat(forecast.predictions for forecast in material.log) if material.log else None,
         "figures": figures,
@@ -50,6 +52,11 @@ def _closes(material: Material[EventScores]) -> pd.Series | None:
         return latest.history["bars"].set_index("date")["close"]
     daily = material.output("daily_bars")
     return daily.bars["close"] if daily else None
+
+
+def _before_the_test(close: pd.Series, split: Outline | None) -> pd.Series | None:
+    """A chart of a sealed test's prices would give its outcomes away. Without a split, any month could be in it."""
+    return close.loc[: split.test.start] if split else None
 
 
 def _alerts(period: Period[EventScores]) -> pd.Series:

@@ -59,7 +59,8 @@ class Alert(Settings):
     false_alarm_cost: float = Field(1.0, gt=0)
     threshold: Literal["validation"] | float = "validation"
     recalibrate: bool = False
-    trading_cost: float = Field(0.001, ge=0, lt=1)
+    # Only the report's backtest reads this, so it is left out of the recipe.
+    trading_cost: float = Field(0.001, ge=0, lt=1, exclude=True)
 
     @field_validator("threshold", mode="before")
     @classmethod

@@ -13,9 +13,9 @@ from ebbwatch.models.kinds import Logistic, ModelSettings
 from ebbwatch.scoring.calibration import recalibrate
 from ebbwatch.scoring.event_scores import EventScores
 from ebbwatch.scoring.events import brier, score
-from ebbwatch.scoring.scores import ForecastSummary
+from ebbwatch.scoring.scores import ForecastSummary, Verdict
 from ebbwatch.scoring.threshold import best_threshold
-from ebbwatch.scoring.verdict import judge_ranking
+from ebbwatch.scoring.verdict import judge_ranking, ranking_verdict
 from ebbwatch.splits import LAG_COLUMN, feature_columns
 
 _TRAILING_MONTHS = 36
@@ -93,8 +93,12 @@ class IndexTask(Task[EventScores]):
             return alert.threshold
         return best_threshold(predictions["y"], predictions["probability"], alert.miss_cost, alert.false_alarm_cost)
 
-    def score(self, predictions: pd.DataFrame, threshold: float) -> EventScores:
-        return score(predictions, threshold, self.alert.miss_cost, self.alert.false_alarm_cost)
+    def score(self, predictions: pd.DataFrame, threshold: float, together: float = 1) -> EventScores:
+        return score(predictions, threshold, self.alert.miss_cost, self.alert.false_alarm_cost, together)
+
+    def verdict(self, predictions: pd.DataFrame, threshold: float, together: float) -> Verdict:
+        """Without the other scores, whose imports would slow `status` down."""
+        return ranking_verdict(predictions["y"].to_numpy(dtype=int), predictions["probability"].to_numpy(), together)
 
     def summarise(self, predictions: pd.DataFrame, threshold: float) -> EventForecast:
         row = predictions.iloc[0]

@@ -16,7 +16,6 @@ from ebbwatch.live.tested_model import TestedModel
 from ebbwatch.market.wholeness import LAST_LIVE_DAY, Shortfall
 from ebbwatch.reading.files import some
 from ebbwatch.records.gate import Gate
-from ebbwatch.records.ledger import Months
 from ebbwatch.records.log import Forecast, Log, NewForecast
 from ebbwatch.records.openings import Tested
 from ebbwatch.splits import Table, outcome_columns, without_features
@@ -49,8 +48,7 @@ def refresh(gate: Gate, store: Store, tested: Tested[Any], latest: LatestRows, a
         # From a held decision on, no row is trusted: for its forecast, or as the outcome of an earlier one.
         first_held = due[-len(held)] if held else pd.Timestamp.max
         matured = _matured(latest.table, tested, first_held)
-        if len(matured):
-            gate.spend_live(Months.of(matured))
+        gate.spend_live(matured, latest.fingerprints)
         ready = {day: lacking[day] for day in due if day < first_held}
         new = _forecasts(model, ready, issued, store.data_hash, accept)
         store.require_same_data()

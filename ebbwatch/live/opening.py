@@ -1,30 +1,21 @@
-"""Taking a study through the gate: spending the months of its development, and opening its test."""
+"""Opening a study's test, from its stored stages."""
 
+from collections.abc import Collection
 from typing import Any
 
 from ebbwatch.errors import DataError
 from ebbwatch.evaluation.result import Result, score_test
-from ebbwatch.evaluation.stages import Splits
 from ebbwatch.evaluation.walk_forward import Walk
 from ebbwatch.records.gate import Gate
-from ebbwatch.records.ledger import Months
+from ebbwatch.records.months import Months
 from ebbwatch.records.openings import Opening, Tested
 from ebbwatch.stages import call_with
 from ebbwatch.workspace.store import Store
 
 
-def months_of_test(splits: Splits) -> Months:
-    return Months.of(splits.part("test"))
-
-
-def admit(gate: Gate, splits: Splits, *, to_open: bool) -> bool:
-    """Spend the months of training and validation, and say whether the test can still be clean."""
-    return not gate.admit(Months.of(splits.development.rows), months_of_test(splits), to_open=to_open)
-
-
-def open_test(gate: Gate, store: Store) -> Tested[Any]:
+def open_test(gate: Gate, store: Store, together: Collection[str] = ()) -> Tested[Any]:
     splits, chosen = store.read(store.graph.splits), store.read(store.graph.validation)
-    return gate.open(months_of_test(splits), splits.outline, chosen, store.data_hash, lambda one: _score(store, one))
+    return gate.open(splits, chosen, store.data_hash, lambda opening: _score(store, opening), together)
 
 
 def _score(store: Store, opening: Opening[Any]) -> Result:
@@ -42,4 +33,6 @@ def _score(store: Store, opening: Opening[Any]) -> Result:
     walk = Walk(
         table, study.task.split, opening.split.validation.start, [models.first[chosen.model]] if same_model else []
     )
-    return score_test(study.task, walk, wanted.index, chosen, study.history(call_with(store.graph.history, store)))
+    return score_test(
+        study.task, walk, wanted.index, chosen, study.history(call_with(store.graph.history, store)), opening.together
+    )

@@ -3,12 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+from ebbwatch.live.attempts import history_of
+from ebbwatch.records.openings import verdicts_of_all_tests
 from ebbwatch.report import overview, page
 from ebbwatch.report.contents import Material
 from ebbwatch.report.periods import Period
 from ebbwatch.scoring.wording import BACKFILLED, FLATTERED
 from ebbwatch.workspace.project import Project
-from ebbwatch.workspace.stored_study import StoredStudy
+from ebbwatch.workspace.stored_study import StoredStudy, records_of
 
 
 def write_report(stored: StoredStudy) -> Path:
@@ -19,6 +21,10 @@ def write_report(stored: StoredStudy) -> Path:
         split=stored.split,
         validation=stored.validation,
         test=stored.test,
+        running_verdict=stored.running_verdict,
+        tally=stored.attempts,
+        attempts=history_of(stored.records, stored.study.name),
+        retired=stored.retired,
         log=stored.log,
         forecasts=stored.forecasts,
         periods={period.name: period for period in _periods(stored)},
@@ -36,7 +42,9 @@ def write_report(stored: StoredStudy) -> Path:
 def write_overview(project: Project) -> Path:
     with project.lock("overview"):
         study_files = {name: project.studies / f"{name}.toml" for name in project.names()}
-        return overview.write_overview(project.reports, project.root.name, study_files)
+        return overview.write_overview(
+            project.reports, project.root.name, study_files, verdicts_of_all_tests(records_of(project))
+        )
 
 
 def _periods(stored: StoredStudy) -> list[Period[Any]]:

@@ -23,6 +23,8 @@ def status(stored: StoredStudy) -> dict[str, Any]:
         "sealed": test is None,
         "verdict": test.scores.verdict if test else None,
         "test": test.summary() if test else None,
+        "running_verdict": asdict(stored.running_verdict) if stored.running_verdict else None,
+        "retired": stored.retired,
         "split": asdict(stored.split) if stored.split else None,
         "last_training_month": None if predictions is None else f"{predictions['fitted_through'].max():%Y-%m}",
         "latest_forecast": stored.forecasts[-1] if stored.forecasts else None,

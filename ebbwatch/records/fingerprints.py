@@ -1,50 +1,89 @@
-"""Recognising a series by its monthly returns, whatever its name, vendor, scale or window."""
+"""Recognising data, whatever their name, vendor, scale or window: a series by its returns, a panel by its firms."""
+
+import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
+from ebbwatch.evaluation.stages import Fingerprint
 from ebbwatch.records import schema
 from ebbwatch.records.connections import add, rows
 
 _COMMON_MONTHS = 12
 _MEDIAN_GAP = 0.001
 _CLOSE_CORRELATION = 0.8
+# Two panels are one if they share this much of the smaller. Other markets reuse codes, but move differently.
+_SHARED_FIRMS, _SAME_MARKET = 0.2, 0.5
+_AROUND_A_CODE = re.compile(r"^(?:s[hz]|bj)\.?(?=\d)|(?<=\d)\.[a-z]+$")
 
 
-def same(records: sa.Connection, returns: pd.Series) -> list[int]:
-    """The recorded series that these returns, indexed by month, belong to.
+class KnownSeries:
+    """Every series in the records, with all the returns and firms that they have seen of it."""
 
-    Two windows that never overlapped are recorded apart, and a longer one then belongs to both.
-    """
-    overlaps = _overlaps(records, returns)
-    return [series for series, (own, other) in overlaps.items() if np.median(np.abs(own - other)) < _MEDIAN_GAP]
+    def __init__(self, records: sa.Connection) -> None:
+        self.records = records
+        self.returns: dict[int, dict[str, float]] = {}
+        self.firms: dict[int, set[str]] = {}
+        for row in rows(records, schema.returns):
+            self.returns.setdefault(row.series, {}).update(row.by_month)
+            self.firms.setdefault(row.series, set()).update(row.firms or ())
+        self._table: pd.DataFrame | None = None
+
+    def same(self, fingerprint: Fingerprint) -> list[int]:
+        """The series that these data belong to. Windows that never overlapped are two, and a longer one is in both."""
+        own, others = self._beside(fingerprint)
+        common = (~np.isnan(others)).sum(axis=0)
+        close = (np.abs(others - own[:, None]) < _MEDIAN_GAP).sum(axis=0)
+        by_returns = np.array(list(self.returns), dtype=int)[(common >= _COMMON_MONTHS) & (2 * close > common)]
+        return sorted({*by_returns.tolist(), *self._same_panels(fingerprint)})
+
+    def correlated(self, fingerprint: Fingerprint) -> dict[int, float]:
+        """The series that move closely with these data, or against them, and their correlations."""
+        correlations = self._correlations(fingerprint)
+        return correlations[correlations.abs() >= _CLOSE_CORRELATION].to_dict()
+
+    def register(self, fingerprint: Fingerprint) -> list[int]:
+        """As `same`, but a new series is recorded, and a known one gains the months and firms that it lacked."""
+        ids = self.same(fingerprint) or [add(self.records, schema.series)]
+        returns, firms = self.returns.setdefault(ids[0], {}), self.firms.setdefault(ids[0], set())
+        new_returns = {month: value for month, value in fingerprint.returns.items() if month not in returns}
+        new_firms = sorted(set(fingerprint.firms) - firms)
+        if new_returns or new_firms:
+            add(self.records, schema.returns, series=ids[0], by_month=new_returns, firms=new_firms)
+            returns.update(new_returns)
+            firms.update(new_firms)
+            self._table = None
+        return ids
+
+    def _same_panels(self, fingerprint: Fingerprint) -> list[int]:
+        if not (own := _bare(fingerprint.firms)):
+            return []
+        panels = {series: _bare(firms) for series, firms in self.firms.items() if firms}
+        sharing = [
+            one for one, firms in panels.items() if len(own & firms) >= _SHARED_FIRMS * min(len(own), len(firms))
+        ]
+        correlations = self._correlations(fingerprint)
+        return [series for series in sharing if not correlations[series] < _SAME_MARKET]
+
+    def _correlations(self, fingerprint: Fingerprint) -> pd.Series:
+        """With each series. Null where too few months are in common."""
+        own, others = self._beside(fingerprint)
+        common = ~np.isnan(others)
+        months = np.where(common.sum(axis=0) >= _COMMON_MONTHS, common.sum(axis=0), np.nan)
+        x, y = (np.where(common, values, 0) for values in (own[:, None], others))
+        x, y = (np.where(common, values - values.sum(axis=0) / months, 0) for values in (x, y))
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return pd.Series((x * y).sum(axis=0) / np.sqrt((x**2).sum(axis=0) * (y**2).sum(axis=0)), list(self.returns))
+
+    def _beside(self, fingerprint: Fingerprint) -> tuple[np.ndarray, np.ndarray]:
+        """The fingerprint's returns, and on the same months a column for each series."""
+        if self._table is None:
+            self._table = pd.DataFrame(self.returns, dtype=float)
+        return np.array(list(fingerprint.returns.values())), self._table.reindex(list(fingerprint.returns)).to_numpy()
 
 
-def correlated(records: sa.Connection, returns: pd.Series) -> dict[int, float]:
-    """The recorded series that move closely with these returns, or against them, and their correlations."""
-    correlations = {series: np.corrcoef(pair)[0, 1] for series, pair in _overlaps(records, returns).items()}
-    return {series: value for series, value in correlations.items() if abs(value) >= _CLOSE_CORRELATION}
-
-
-def register(records: sa.Connection, returns: pd.Series) -> list[int]:
-    """As `same`, but a new series is recorded, and a known one gains the months that it lacked."""
-    ids = same(records, returns) or [add(records, schema.series)]
-    known = [month for row in rows(records, schema.returns, series=ids[0]) for month in row.by_month]
-    if len(new := returns.drop(known, errors="ignore")):
-        add(records, schema.returns, series=ids[0], by_month=new.to_dict())
-    return ids
-
-
-def _overlaps(records: sa.Connection, returns: pd.Series) -> dict[int, np.ndarray]:
-    """For each recorded series with enough months in common, two rows: these returns and its own."""
-    recorded: dict[int, dict[str, float]] = {}
-    for row in rows(records, schema.returns):
-        recorded.setdefault(row.series, {}).update(row.by_month)
-    months, own = returns.index.tolist(), returns.to_numpy()
-    overlaps = {}
-    for series, by_month in recorded.items():
-        other = np.array([by_month.get(month, np.nan) for month in months])
-        if (common := ~np.isnan(other)).sum() >= _COMMON_MONTHS:
-            overlaps[series] = np.array([own[common], other[common]])
-    return overlaps
+def _bare(codes: Iterable[str]) -> set[str]:
+    """Codes without what vendors and spreadsheets add or drop: sh.600000, 600000.SH and 600000 are one firm."""
+    return {_AROUND_A_CODE.sub("", code.casefold()).lstrip("0") for code in codes}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from ebbwatch.records import schema
+from ebbwatch.records import format_1, schema
 from ebbwatch.records.connections import in_memory, insert_all, new_file
 from ebbwatch.records.copies import continue_ids
 from ebbwatch.redaction import without_secrets
@@ -89,12 +89,7 @@ def _from_format_1(records: sa.Connection) -> None:
     earlier.drop_all(records)
     schema.metadata.create_all(records)
 
-    for forecast in stored["forecasts"]:
-        forecast.update(contributions=forecast.pop("shares"), notes=[])
-    for recipe in stored["recipes"]:
-        recipe.update(partial=True)
-    for opening in stored["openings"]:
-        opening.update(versions={})
+    format_1.convert(stored)
 
     serials = itertools.count(1)
     for table in schema.tables_of_rows():

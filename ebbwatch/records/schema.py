@@ -25,11 +25,10 @@ def _of_opening(name: str, *columns: Column[Any]) -> Table:
 
 
 def _claim() -> list[Column[Any]]:
+    """Which study and recipe, and the first and last month."""
     return [
         Column("study", Text),
         Column("recipe", ForeignKey("recipes.id")),
-        Column("series", ForeignKey("series.id")),
-        Column("outcome", Text),
         Column("first", Text),
         Column("last", Text),
     ]
@@ -39,15 +38,39 @@ def _claim() -> list[Column[Any]]:
 schema = Table("schema", metadata, Column("version", Integer, primary_key=True), Column("serial", Integer))
 
 series = _log("series")
-returns = _log("returns", Column("series", ForeignKey("series.id")), Column("by_month", JSON))
+returns = _log("returns", Column("series", ForeignKey("series.id")), Column("by_month", JSON), Column("firms", JSON))
 # Format 1 could miss modules that a feature reaches, so the code of its recipes is `partial`.
 recipes = _log(
     "recipes", Column("tag", Text), Column("settings", JSON), Column("code", JSON), Column("partial", Boolean)
 )
 
-# `use` is development, test or live for spent months, and sealed for a test that is being kept.
-ledger = _log("ledger", *_claim(), Column("use", Text), Column("reason", Text))
+# An `entry` has a row for each market and kind of label. `use` is development, test or live for spent months, and
+# sealed for a test that is being kept. `example` marks what an unedited bundled example did.
+ledger = _log(
+    "ledger",
+    *_claim(),
+    Column("entry", Integer),
+    Column("market", Text, server_default=""),
+    Column("series", ForeignKey("series.id"), index=True),
+    Column("outcome", Text),
+    Column("use", Text),
+    Column("reason", Text),
+    Column("example", Boolean),
+)
+retirements = _log("retirements", Column("study", Text), Column("retired", Boolean))
 
+attempts = _log(
+    "attempts",
+    *_claim(),
+    Column("series", JSON),
+    Column("outcomes", JSON),
+    Column("example", Boolean),
+    Column("candidates", Integer),
+    Column("text", Text),
+    Column("scores", JSON),
+)
+
+# `markets` gives each market's series, and `opened_with` pairs of a study and a recipe.
 openings = _log(
     "openings",
     *_claim(),
@@ -58,6 +81,9 @@ openings = _log(
     Column("reuse", JSON),
     Column("disclosures", JSON),
     Column("versions", JSON),
+    Column("markets", JSON),
+    Column("opened_with", JSON),
+    Column("attempts", JSON),
 )
 results = _of_opening("results", Column("scores", JSON), Column("predictions", JSON))
 

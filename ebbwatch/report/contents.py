@@ -9,11 +9,22 @@ import pandas as pd
 from ebbwatch.evaluation.study_file import StudyFile
 from ebbwatch.evaluation.validation import Validation
 from ebbwatch.findings import Finding
+from ebbwatch.records.attempts import Tally
 from ebbwatch.records.log import Forecast
 from ebbwatch.records.openings import Tested
 from ebbwatch.report.periods import Period
-from ebbwatch.scoring.scores import ScoresT
+from ebbwatch.scoring.scores import RunningVerdict, Scores, ScoresT
 from ebbwatch.splits import Outline
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A recipe that a study has tried, and what changed from the one before. Format 1 kept no `scores` of most."""
+
+    at: str
+    recipe: str
+    changes: list[str]
+    scores: Scores | None
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,10 @@ class Material(Generic[ScoresT]):
     split: Outline | None
     validation: Validation[ScoresT] | None
     test: Tested[ScoresT] | None
+    running_verdict: RunningVerdict | None
+    tally: Tally | None
+    attempts: list[Attempt]
+    retired: bool
     log: list[Forecast]
     forecasts: list[dict[str, Any]]
     periods: dict[str, Period[ScoresT]]

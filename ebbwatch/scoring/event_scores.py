@@ -3,7 +3,7 @@
 from typing import Literal
 
 from ebbwatch.scoring.scores import Figures, Scores
-from ebbwatch.scoring.wording import VERDICTS, counted
+from ebbwatch.scoring.wording import VERDICTS, counted, frozen_alert
 
 RULES = {
     "always_alert": "always alerting",
@@ -73,20 +73,27 @@ class EventScores(Scores):
     baselines: dict[str, RatedDecisions | Decisions]
     alert: AlertScores
 
+    @property
+    def least_brier_skill(self) -> float | None:
+        """The smaller of the gains over the base rate and over the trailing rate. One class alone gives none."""
+        rates = [self.baselines[name] for name in ("base_rate", "trailing_rate")]
+        better = min(rate.brier for rate in rates if isinstance(rate, RatedDecisions))
+        return 1 - self.brier / better if self.auc is not None and better else None
+
     def sentences(self) -> list[str]:
-        return [f"{VERDICTS[self.verdict]}: {self.evidence_sentence()}", self.alert_sentence()]
+        return [f"{VERDICTS[self.verdict]}: {self.evidence()}", self.alert_sentence()]
 
     def headline(self) -> dict[str, str]:
         interval = self.auc_interval
         return {
             "AUC (95%)": f"{self.auc:.2f} ({interval[0]:.2f}-{interval[1]:.2f})" if interval else "-",
-            "Brier skill": "-" if self.brier_skill is None else f"{self.brier_skill:+.2f}",
+            "Brier skill": "-" if self.least_brier_skill is None else f"{self.least_brier_skill:+.2f}",
             "cost": f"{self.cost:g}",
             "always alert": f"{self.baselines['always_alert'].cost:g}",
             "never alert": f"{self.baselines['never_alert'].cost:g}",
         }
 
-    def evidence_sentence(self) -> str:
+    def evidence(self) -> str:
         """How well the probabilities rank the months, and what a sample like this could have shown."""
         months = counted(self.rows, "month")
         if self.auc_interval is None or self.detectable_auc is None:
@@ -94,7 +101,7 @@ class EventScores(Scores):
         low, high = self.auc_interval
         measured = f"AUC {self.auc:.2f} (95% interval {low:.2f} to {high:.2f}; chance is 0.50) over {months}"
         measured += f" with {counted(self.events, 'event')}"
-        if self.verdict == "skill":
+        if low > 0.5:
             return f"{measured}."
         if self.detectable_auc >= 1:
             return f"{measured}, too few to show any skill."
@@ -103,6 +110,8 @@ class EventScores(Scores):
     def alert_sentence(self) -> str:
         """How often the alert fires, and whether it is really cheaper than the best trivial rule."""
         rival = self.alert.best_trivial
+        if frozen := frozen_alert(self.threshold):
+            return f"{frozen} It cost {self.cost:g}, against {self.baselines[rival].cost:g} for {RULES[rival]}."
         return (
             f"The alert {_COMPARISONS[self.alert.verdict]} {RULES[rival]}: "
             f"it fired in {self.alert.fired:,} of {counted(self.rows, 'month')} "

@@ -11,7 +11,9 @@ from ebbwatch.scoring.verdict import judge_ranking, saving_margin
 BASELINES = ("base_rate", "trailing_rate", "last_outcome", "logistic")
 
 
-def score(predictions: pd.DataFrame, threshold: float, miss_cost: float, false_alarm_cost: float) -> EventScores:
+def score(
+    predictions: pd.DataFrame, threshold: float, miss_cost: float, false_alarm_cost: float, together: float = 1
+) -> EventScores:
     """Score one or more rows in time order, with columns `y`, `probability`, `spread` and `BASELINES`."""
     from sklearn.metrics import average_precision_score  # Slow to import, and reading stored scores needs none.
 
@@ -26,9 +28,9 @@ def score(predictions: pd.DataFrame, threshold: float, miss_cost: float, false_a
     baselines |= {name: _rated(baselines[name], y, chance) for name, chance in chances.items()}
 
     alert = probability >= threshold
-    decisions, ranking = _decisions(y, alert, *costs), judge_ranking(y, probability)
+    decisions, ranking = _decisions(y, alert, *costs), judge_ranking(y, probability, together)
     best = min((name for name in rules if name != "logistic"), key=lambda name: baselines[name].cost)
-    saving, margin = baselines[best].cost - decisions.cost, saving_margin(y, alert, rules[best], *costs)
+    saving, margin = baselines[best].cost - decisions.cost, saving_margin(y, alert, rules[best], *costs, together)
     own_brier, reference = brier(y, probability), brier(y, chances["base_rate"])
     # A prediction that is no number must not fail here: the check on the scored rows names it.
     return EventScores(
@@ -40,7 +42,7 @@ def score(predictions: pd.DataFrame, threshold: float, miss_cost: float, false_a
         detectable_auc=ranking.detectable if ranking else None,
         average_precision=average_precision_score(y, np.nan_to_num(probability)) if ranking else None,
         brier=own_brier,
-        brier_skill=1 - own_brier / reference if reference else None,
+        brier_skill=1 - own_brier / reference if ranking and reference else None,
         spread=predictions["spread"].fillna(0).mean(),
         threshold=threshold,
         cost=decisions.cost,

@@ -1,9 +1,12 @@
 """What the scores of every kind of study have in common."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
+
+from ebbwatch.scoring.wording import VERDICTS
 
 Verdict = Literal["skill", "no_evidence"]
 
@@ -28,8 +31,26 @@ class Scores(Figures, ABC):
         """The scores in words, the verdict first."""
 
     @abstractmethod
+    def evidence(self) -> str:
+        """The main score in a sentence that gives no verdict, as on validation it must not."""
+
+    @abstractmethod
     def headline(self) -> dict[str, str]:
         """The few scores that fit in a column of a table."""
+
+
+@dataclass(frozen=True)
+class RunningVerdict:
+    """The verdict on a test and every month that has been scored since: `months` in all."""
+
+    months: int
+    verdict: Verdict
+
+    def __str__(self) -> str:
+        return (
+            f"Running verdict, on the test and every month since ({self.months:,} in all): "
+            f"{VERDICTS[self.verdict].lower()}. It is stricter than the test's, so that it can be read every month."
+        )
 
 
 class ForecastSummary(Figures, ABC):

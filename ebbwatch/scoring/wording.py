@@ -18,5 +18,19 @@ def threshold_words(threshold: float) -> str:
     return "never alert" if threshold > 1 else "always alert"
 
 
+def frozen_alert(threshold: float) -> str | None:
+    """Say so if no probability can change the alert."""
+    if 0 < threshold <= 1:
+        return None
+    return f"The alert is fixed at {threshold_words(threshold)!r}, whatever the probability, so it tells nothing."
+
+
 def how_to_open(study: str) -> str:
-    return f"Once every choice is made, run `ebbwatch run {study} --open-test` or the job {study}_open_test."
+    return (
+        f"Once every choice is made, run `ebbwatch run {study} --open-test`; "
+        f"or, in the launchpad of the job {study}_open_test, set open_test to true."
+    )
+
+
+def retired_note(study: str) -> str:
+    return f"{study} is retired. `ebbwatch retire {study} --undo` brings it back."

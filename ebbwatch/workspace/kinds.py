@@ -5,12 +5,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from ebbwatch.errors import StudyError
+from ebbwatch.evaluation.study_file import StudySettings
 from ebbwatch.firms.study import FirmStudy
 from ebbwatch.index.study import IndexStudy
 from ebbwatch.market.own_features import source_of
 from ebbwatch.settings import explain, read_toml, unknown
 from ebbwatch.study import DraftRequest, Study
-from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.project import BUNDLED, Project
 
 KINDS: dict[str, type[Study[Any, Any]]] = {
     IndexStudy.kind: IndexStudy,
@@ -32,7 +33,15 @@ def load_study(project: Project, name: str) -> Study[Any, Any]:
         settings = kind.settings_type.model_validate(required | tables)
     except ValidationError as error:
         raise StudyError(explain(path, error)) from None
-    return kind(project.root, name, text, settings, source_of(settings.own_features, project.studies))
+    code = source_of(settings.own_features, project.studies)
+    return kind(project.root, name, text, settings, code, _is_example(project, name, settings))
+
+
+def _is_example(project: Project, name: str, settings: StudySettings) -> bool:
+    bundled = Project(BUNDLED)
+    if project == bundled or not bundled.study_file(name).is_file():
+        return False
+    return load_study(bundled, name).settings.model_dump(exclude={"title"}) == settings.model_dump(exclude={"title"})
 
 
 def kind_of(project: Project, name: str) -> str:

@@ -2,8 +2,6 @@
 
 import os
 import re
-import shutil
-from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,7 +15,6 @@ from ebbwatch.files import lock
 from ebbwatch.settings import Settings, explain, read_toml, unknown
 
 BUNDLED = Path(__file__).parents[1] / "examples"
-EXAMPLES = "ebbwatch-examples"
 STUDY_NAME = re.compile(r"[A-Za-z0-9_]+")
 
 
@@ -46,29 +43,13 @@ class Project:
 
     @classmethod
     def at(cls, folder: Path | str | None = None) -> Self:
-        """The folder given, else `EBBWATCH_PROJECT`, else the current folder."""
-        return cls(Path(folder or os.environ.get("EBBWATCH_PROJECT") or ".").expanduser().resolve())
+        """The folder given, else `EBBWATCH_PROJECT`, else the current folder.
 
-    @classmethod
-    def find(cls, folder: Path | str | None = None, names: Sequence[str] = (), *, ui: bool = False) -> Self:
-        """As `at`, but a folder with no studies stands for its own copy of the examples.
-
-        That copy is made if `names` has an example, or for the `ui`.
+        One that has no studies of its own stands for a project in its `ebbwatch-examples`, if there is one.
         """
-        project = cls.at(folder)
-        if project.studies.is_dir():
-            return project
-        examples, bundled = cls(project.root / EXAMPLES), cls(BUNDLED).names()
-        if not examples.studies.is_dir():
-            if not ui and not set(names) & set(bundled):
-                raise StudyError(
-                    f"{project.root} has no studies folder. Start one with `ebbwatch init NAME --data FILE`, "
-                    f"give another folder with --project, or run an example: {', '.join(bundled)}."
-                )
-            # The studies go last: once they are there, the copy counts as made.
-            for part in ("data", "studies"):
-                shutil.copytree(BUNDLED / part, examples.root / part, copy_function=shutil.copyfile, dirs_exist_ok=True)
-        return examples
+        project = cls(Path(folder or os.environ.get("EBBWATCH_PROJECT") or ".").expanduser().resolve())
+        inside = cls(project.root / "ebbwatch-examples")
+        return inside if inside.studies.is_dir() and not project.studies.is_dir() else project
 
     @property
     def studies(self) -> Path:
@@ -113,8 +94,16 @@ class Project:
     def require(self, name: str) -> Path:
         path = self.study_file(name)
         if not path.is_file():
-            raise StudyError(f"{self.studies}: {unknown('study', name, self.names())}")
+            raise StudyError(f"{self.studies}: {unknown('study', name, self.require_names())}")
         return path
+
+    def require_names(self) -> list[str]:
+        if not (names := self.names()):
+            raise StudyError(
+                f"{self.root} has no study. Start one with `ebbwatch init NAME --data FILE`, give another folder "
+                f"with --project, or run an example: {', '.join(Project(BUNDLED).names())}."
+            )
+        return names
 
     def locate(self, path: Path) -> Path:
         """A path from the command line: from the current folder, or else from the project's."""

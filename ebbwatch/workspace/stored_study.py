@@ -11,12 +11,15 @@ from ebbwatch.evaluation.history import History
 from ebbwatch.evaluation.stages import Splits
 from ebbwatch.evaluation.validation import Validation
 from ebbwatch.findings import Finding
+from ebbwatch.records.attempts import Tally
 from ebbwatch.records.database import Records
 from ebbwatch.records.gate import Gate
 from ebbwatch.records.ledger import LedgerEntry
 from ebbwatch.records.log import Forecast, Log
 from ebbwatch.records.openings import Tested
-from ebbwatch.scoring.scores import ForecastSummary, Scores
+from ebbwatch.records.retirements import is_retired
+from ebbwatch.scoring.running import looks_allowed_for
+from ebbwatch.scoring.scores import ForecastSummary, RunningVerdict, Scores
 from ebbwatch.splits import Outline, outcome_columns
 from ebbwatch.study import Study
 from ebbwatch.versions import versions
@@ -125,6 +128,26 @@ class StoredStudy:
             name: self.study.task.score(rows, test.validation.threshold) if test and len(rows) else None
             for name, rows in periods.items()
         }
+
+    @cached_property
+    def running_verdict(self) -> RunningVerdict | None:
+        """On the test and every later month, live or backfilled, so that none can be left out."""
+        later = [rows for rows in (self.scored(live=True), self.scored(live=False)) if len(rows)]
+        if not (self.test and later):
+            return None
+        rows = pd.concat([self.test.predictions, *later]).sort_values("decided", kind="stable", ignore_index=True)
+        months = rows["decided"].dt.to_period("M").nunique() * self.study.months_between
+        strictness = looks_allowed_for(months, self.test.together)
+        return RunningVerdict(months, self.study.task.verdict(rows, self.test.validation.threshold, strictness))
+
+    @cached_property
+    def attempts(self) -> Tally | None:
+        """What has been tried, so far, on the months of its validation."""
+        return self.gate.tally(self.validation) if self.validation else None
+
+    @cached_property
+    def retired(self) -> bool:
+        return is_retired(self.records, self.study.name)
 
     @cached_property
     def checks(self) -> dict[str, list[Finding]]:

@@ -30,7 +30,7 @@ def test_on_the_simulated_panel_the_networks_beat_their_linear_twins(tmp_path):
         ("2022-05", False),
         ("2023-05", True),
     ]
-    assert "Simulated" in (tmp_path / "ebbwatch-examples/reports/simulated_firms/report.html").read_text("utf-8")
+    assert "Simulated" in (tmp_path / "reports/simulated_firms/report.html").read_text("utf-8")
 
 
 def test_without_the_signal_there_is_no_evidence_and_no_second_look(desk):

@@ -44,7 +44,7 @@ def test_the_course_study_gives_the_course_table(shared, desk):
     assert desk.ok("refresh", "s") == refreshed | {"issued": 0}
 
 
-def test_the_bundled_example_runs_from_an_empty_folder_in_a_folder_of_its_own(tmp_path):
+def test_the_bundled_example_runs_from_an_empty_folder_which_becomes_the_project(tmp_path):
     desk = Desk(tmp_path)
     desk.project.studies.rmdir()
     assert desk.say("run").status == desk.say("run", "mine").status == 2
@@ -52,7 +52,8 @@ def test_the_bundled_example_runs_from_an_empty_folder_in_a_folder_of_its_own(tm
     assert reply.status == 0
     assert "No evidence of skill" in reply.out
     assert "cannot be told from always alerting" in reply.out
-    assert [path.name for path in tmp_path.iterdir()] == ["ebbwatch-examples"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".ebbwatch", "data", "records", "reports", "studies"]
+    assert desk.project.names() == ["hs300"]
     assert load("hs300", tmp_path).test.scores["verdict"] == "no_evidence"
 
 

@@ -12,13 +12,12 @@ from tests.desk import make_bars
 FITTING = ["model", "validation", "test_evaluation"]
 
 
-def materialize(desk, stages=None, job="run"):
+def materialize(desk, stages=None, job="run", name=None, **request):
     defs = define(desk.project, ["s"])
     selection = stages and [dg.AssetKey(["s", stage]) for stage in stages]
-    config = run_config(job)
-    return dg.materialize(
-        defs.assets, selection=selection, resources=defs.resources, run_config=config, raise_on_error=False
-    )
+    config = run_config(job, **request)
+    chosen = defs.resolve_job_def(name) if name else defs.resolve_implicit_global_asset_job_def()
+    return chosen.execute_in_process(config, asset_selection=selection, raise_on_error=False)
 
 
 def made(result):
@@ -63,7 +62,7 @@ def edit_label(desk):
 def test_no_selection_gets_past_a_failed_check_or_an_edit(sealed, change):
     first = change(sealed)
     for stages in (["test_evaluation"], ["validation"], ["model"], ["splits", "validation"], FITTING):
-        result = materialize(sealed, stages, "open_test")
+        result = materialize(sealed, stages, "open_test", "s_open_test", open_test=True)
         assert made(result) == set()
         assert f"Materialize {first} first" in complaint(result)
     assert sealed.results().test is None
@@ -77,15 +76,17 @@ def test_an_asset_and_its_grandchild_do_not_skip_the_stage_between(sealed):
 
 def stale_job(root):
     defs = define(Project(Path(root)), ["s"])
-    job = dg.define_asset_job("some", ["s/daily_bars", "s/test_evaluation"], executor_def=dg.multiprocess_executor)
-    return dg.Definitions.merge(defs, dg.Definitions(jobs=[job])).resolve_job_def("some")
+    job = dg.define_asset_job(
+        "s_open_test", ["s/daily_bars", "s/test_evaluation"], executor_def=dg.multiprocess_executor
+    )
+    return dg.Definitions(defs.assets, jobs=[job], resources=defs.resources).resolve_job_def("s_open_test")
 
 
 def test_nor_does_the_multiprocess_executor(sealed):
     sealed.bars(make_bars().assign(close=lambda bars: bars["close"].mask(bars.index == "2012-02-02", 0)))
     job = dg.build_reconstructable_job(__name__, "stale_job", (str(sealed.root),))
     with dg.instance_for_test() as instance:
-        result = dg.execute_job(job, instance, run_config=run_config("open_test"))
+        result = dg.execute_job(job, instance, run_config=run_config("open_test", open_test=True))
     assert made(result) == set()
     assert len(result.get_step_failure_events()) == 2
     assert [check.check_name for check in result.get_asset_check_evaluations() if not check.passed]
@@ -97,3 +98,16 @@ def test_old_addresses_are_pruned(desk):
         desk.bars(make_bars("2010-06-30", seed))
         assert materialize(desk, ["daily_bars"]).success
     assert len(list((desk.project.cache / "store/s/daily_bars").iterdir())) == 3
+
+
+@pytest.mark.parametrize("name", [None, "run", "refresh"])
+def test_no_other_jobs_launchpad_opens_a_test(sealed, name):
+    assert "only in the job s_open_test" in complaint(materialize(sealed, name=name, open_test=True))
+    assert sealed.results().test is None
+
+
+def test_nor_does_its_own_job_unless_it_is_asked(sealed):
+    job = define(sealed.project, ["s"]).resolve_job_def("s_open_test")
+    assert (job.execute_in_process().success, sealed.results().test) == (True, None)
+    assert materialize(sealed, job="open_test", name="s_open_test", open_test=True).success
+    assert sealed.results().test.reuse is None

@@ -16,13 +16,11 @@ from ebbwatch.errors import DataError, GateRefusal
 from ebbwatch.live import opening
 from ebbwatch.live.forecasts import refresh
 from ebbwatch.records.gate import Gate
-from ebbwatch.records.ledger import Months
 from tests.desk import Desk, make_bars
 from tests.records.test_formats import FORMATS
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a fork server and resource limits")
 KILLED = 9
-TEST = Months("2019-02", "2020-12")
 
 
 def start(target, *arguments):
@@ -83,10 +81,10 @@ def test_after_a_kill_at_any_step_the_recipe_finishes_and_no_other_gets_a_clean_
         ending = finish(start(die_at, step, desk.root, open_test))
         rival = Gate(desk.state().records, desk.load("rival"), desk.state().gate.fingerprints)
         if (desk.root / "scored").exists():
-            assert rival.obstacle(TEST)
+            assert rival.obstacle(desk.state().splits)
         assert open_test(desk.root).scores == expected
         with pytest.raises(GateRefusal):
-            rival.open(TEST, {}, None, "hash", None)
+            rival.open(desk.state().splits, None, "hash", None)
         if ending != KILLED:
             break
     assert (ending, step >= 5) == (0, True)

@@ -67,3 +67,18 @@ def test_an_alert_is_called_different_only_beyond_luck(quiet, missed, words):
     probability = np.ones(80)
     probability[np.flatnonzero(y == 0)[:quiet]] = probability[np.flatnonzero(y == 1)[:missed]] = 0
     assert f"{words} always alerting" in score(predictions(y, probability), 0.5, 4, 1).alert_sentence()
+
+
+def test_the_headline_is_the_smaller_gain_and_none_without_both_classes():
+    rare = predictions([1] + [0] * 39, [0.2] * 40)
+    scores = score(rare, 0.5, 4, 1)
+    own, trailing = (metrics.brier_score_loss(rare["y"], rare[name]) for name in ("probability", "trailing_rate"))
+    assert scores.brier_skill > 0.3
+    assert scores.headline()["Brier skill"] == f"{1 - own / trailing:+.2f}" == "-0.83"
+    quiet = score(predictions([0] * 40, [0.05] * 40), 0.5, 4, 1)
+    assert (quiet.brier_skill, quiet.headline()["Brier skill"]) == (None, "-")
+
+
+@pytest.mark.parametrize(("threshold", "words"), [(0.0, "'always alert'"), (1.01, "'never alert'")])
+def test_a_frozen_alert_is_said_to_be_that(threshold, words):
+    assert f"is fixed at {words}" in score(predictions([0, 1] * 5, [0.4] * 10), threshold, 4, 1).alert_sentence()

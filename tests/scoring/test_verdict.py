@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.verdict import World, cheaper_rate, ranking_rates
+from benchmarks.verdict import World, cheaper_rate, ranking_rates, running_rate, together_rate
 from ebbwatch.scoring.verdict import detectable_auc, judge_ranking, persistence
 
 
@@ -36,3 +36,17 @@ def test_persistence_worked_by_hand():
 def test_a_perfect_ranking_of_three_months_is_not_skill():
     ranking = judge_ranking(np.array([0, 1, 0]), np.array([0.1, 0.9, 0.2]))
     assert (ranking.auc, ranking.high, ranking.verdict, ranking.detectable) == (1, 1, "no_evidence", 1)
+
+
+@pytest.mark.parametrize("memory", [(0.6, 0.5), (0.9, 0.8)])
+def test_read_every_month_for_ten_years_the_running_verdict_seldom_ever_calls_noise_skill(memory):
+    assert running_rate(World(156, 1, 0.5, *memory), 200) <= 0.05
+
+
+def test_it_finds_a_good_model_in_that_time():
+    assert running_rate(World(156, 1, 0.75), 60) > 0.8
+
+
+@pytest.mark.parametrize("months", [36, 120])
+def test_nor_is_any_of_five_recipes_that_are_opened_together(months):
+    assert together_rate(World(months, 1, 0.5, 0.9, 0.8), 1000) <= 0.05

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from ebbwatch.results import load
-from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.examples import project_to_serve
 from tests.servers.loopback import runs_in, wait_for
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
@@ -13,7 +13,7 @@ LOOPBACK_ONLY = ["--disable-background-networking", "--host-resolver-rules=MAP *
 
 
 def test_materialize_all_leaves_the_test_sealed_and_its_job_opens_it(tmp_path, ui):
-    project = Project.find(tmp_path, ui=True)
+    project = project_to_serve(tmp_path)
     for name in set(project.names()) - {"hs300"}:
         project.study_file(name).unlink()
     address = ui(tmp_path)

@@ -81,4 +81,4 @@ def test_the_checkouts_workspace_and_instance_load(tmp_path, monkeypatch):
     command = [sys.executable, "-m", "dagster", "definitions", "validate", "-w", "workspace.yaml"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert (tmp_path / "ebbwatch-examples/studies/hs300.toml").exists()
+    assert (tmp_path / "studies/hs300.toml").exists()

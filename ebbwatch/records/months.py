@@ -1,0 +1,54 @@
+"""The months that the ledger counts: those that outcomes are about. A decision at March's end spends April."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import pandas as pd
+
+from ebbwatch.evaluation.stages import WHOLE
+from ebbwatch.splits import Table
+
+
+@dataclass(frozen=True)
+class Months:
+    """The months from `first` to `last`, both included."""
+
+    first: str
+    last: str
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame) -> Self:
+        """The months that the outcomes of these month-end decisions are about."""
+        return cls(str(rows["decided"].min().to_period("M") + 1), str(rows["known"].max().to_period("M")))
+
+    @classmethod
+    def spanning(cls, spans: Collection["Months"]) -> Self:
+        return cls(min(span.first for span in spans), max(span.last for span in spans))
+
+    @cached_property
+    def each(self) -> frozenset[str]:
+        return frozenset(pd.period_range(self.first, self.last, freq="M").astype(str))
+
+    def overlaps(self, other: "Months") -> bool:
+        return self.first <= other.last and other.first <= self.last
+
+    def __str__(self) -> str:
+        return self.first if self.first == self.last else f"{self.first} to {self.last}"
+
+
+Claim = dict[str, Months]
+"""Months by market, under the names of a study's fingerprints."""
+
+
+def claim_of(table: Table, markets: Collection[str]) -> Claim:
+    """The months that a table's outcomes are about. A row that is only learned from may lie inside its month."""
+    spans: dict[str, list[Months]] = {}
+    for rows, months_on in ((table.rows, 1), (table.learning_rows, 0)):
+        if rows is not None:
+            market = pd.Series(WHOLE, rows.index) if WHOLE in markets else rows["entity"]
+            ends = rows.groupby(market).agg(first=("decided", "min"), last=("known", "max"))
+            for name, first, last in ends.itertuples():
+                spans.setdefault(name, []).append(Months(str(first.to_period("M") + months_on), f"{last:%Y-%m}"))
+    return {market: Months.spanning(own) for market, own in spans.items()}
