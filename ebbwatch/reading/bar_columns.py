@@ -4,7 +4,7 @@ import pandas as pd
 
 from ebbwatch.errors import DataError
 from ebbwatch.reading.headers import candidates, find_header, listing, plain
-from ebbwatch.reading.numbers import headers_of_numbers
+from ebbwatch.reading.numbers import headers_of_numbers, parse_numbers
 from ebbwatch.reading.rows import date_header
 from ebbwatch.reading.source import BAR_COLUMNS, DataSettings
 
@@ -46,6 +46,12 @@ def _unnamed_close(table: pd.DataFrame, dates: str, settings: DataSettings) -> s
         + ("If this is a wide table, with one price column for each symbol, set symbol to one. " * wide)
         + 'To name the column, set columns = { close = "HEADER" }.'
     )
+
+
+def _is_turnover_rate(table: pd.DataFrame, header: str | None) -> bool:
+    if header is None or plain(header) != "turnover" or "(" in header:
+        return False
+    return bool(parse_numbers(table[header].tail(250), ".", strict=False).max() < 100)
 
 
 def other_numbers(others: pd.DataFrame) -> tuple[str, ...]:
