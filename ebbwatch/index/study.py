@@ -6,6 +6,7 @@ from ebbwatch.evaluation.bar_history import BarHistory, frames_of
 from ebbwatch.evaluation.graph import Graph
 from ebbwatch.evaluation.history import Frames
 from ebbwatch.index import page, table
+from ebbwatch.index.recommended import years_chosen_on
 from ebbwatch.index.settings import IndexRecipe, IndexSettings
 from ebbwatch.index.task import IndexTask
 from ebbwatch.market.features import FeatureSet
@@ -48,6 +49,10 @@ class IndexStudy(Study[IndexSettings, EventScores]):
     @property
     def question(self) -> str:
         return self.settings.label.question
+
+    @property
+    def built_in_recipe_years(self) -> tuple[int, int] | None:
+        return years_chosen_on(self.settings)
 
     @property
     def event(self) -> object:
