@@ -1,6 +1,7 @@
 """An index study's pipeline."""
 
 from assets.asset import Metadata
+from assets.downloading import download_if_due
 from assets.metadata import of_rows, overview, picture
 from assets.pipeline import pipeline
 from assets.step import Step
@@ -8,18 +9,14 @@ from data_checks.index import SUITES
 from ebbwatch.evaluation.validation import Validation
 from ebbwatch.index import figures
 from ebbwatch.index.study import IndexStudy
-from ebbwatch.live.downloads import download_once
 from ebbwatch.records.openings import Tested
 from ebbwatch.scoring.event_scores import EventScores
 from ebbwatch.scoring.threshold import cost_curve
 
 
 def _download(step: Step) -> None:
-    data, request = step.study.settings.data, step.request
-    path = step.study.path_of(data)
-    if (request.refresh and request.download) or not path.exists():
-        download_once(step.project, data, path, request.command or step.run.run_id)
-    if request.refresh:
+    download_if_due(step, step.study.settings.data)
+    if step.request.refresh:
         step.store.note_refresh()
 
 

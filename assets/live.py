@@ -15,8 +15,10 @@ from data_checks.suite import Suite
 from ebbwatch.errors import GateRefusal
 from ebbwatch.live import watch, webhook
 from ebbwatch.live.forecasts import Refreshed, refresh
+from ebbwatch.live.holds import first_of_each_market
 from ebbwatch.scoring.wording import how_to_open, retired_note
 
+_FORECASTS_SHOWN = 300
 _MONTHLY = dg.FreshnessPolicy.time_window(fail_window=timedelta(days=45), warn_window=timedelta(days=40))
 
 
@@ -36,10 +38,14 @@ def forecasts(step: Step) -> Metadata:
     latest = step.store.read(step.study.graph.latest_rows)
     refreshed = refresh(step.gate, step.store, stored.test, latest, step.accepted)
     step.check([FORECASTS], {"edits": None, "refreshed": refreshed})
-    if refreshed.held:
-        watch.announce_hold(stored, refreshed.held[0])
+    for hold in first_of_each_market(refreshed.held):
+        watch.announce_hold(stored, hold)
     held = dg.MetadataValue.json([asdict(hold) for hold in refreshed.held])
-    return {"issued": refreshed.issued, "held": held, "log": table(pd.DataFrame(stored.forecasts[::-1]))}
+    return {
+        "issued": refreshed.issued,
+        "held": held,
+        "log": table(pd.DataFrame(stored.forecasts[::-1][:_FORECASTS_SHOWN])),
+    }
 
 
 @asset(after=["forecasts"], phase="live")
@@ -66,9 +72,9 @@ def assets(watching: Sequence[Suite]) -> list[Asset]:
     def monitoring(step: Step) -> Metadata:
         """Stale or revised data, unfamiliar features and a live record that falls behind; and the webhook."""
         stored, history = step.stored(), step.study.history(step.store.read(step.study.graph.latest_rows).history)
-        watch.note_closes(stored, history)
         watch.announce_state(stored, history)
-        step.check(watching, {"settings": step.study.settings, "history": history, "watched": watch.watched(stored)})
+        watched = watch.watched(stored, history)
+        step.check(watching, {"settings": step.study.settings, "history": history, "watched": watched})
         return {"last bar": f"{history.days[-1]:%Y-%m-%d}"}
 
     return [forecasts, track_record, monitoring, report]

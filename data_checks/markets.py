@@ -40,18 +40,18 @@ FILES = Suite(
 
 def _bars(markets: MarketFiles, daily_bars: Markets, span: Span) -> pd.DataFrame:
     """A row for each market and day that has a bar or a fault, with a column for what each rule finds wrong."""
-    closes, last_days, todays = [], {}, {}
+    closes, todays = [], {}
     for name, file in markets.items():
         own, close = file.span_within(span), file.contents.frame["close"]
         accepted = close.index.isin(pd.to_datetime(list(file.settings.accept)))
         closes.append(close[~accepted].loc[own.first : own.last].reset_index().assign(market=name))
-        last_days[name], todays[name] = close.index[-1], clock.latest_possible_day(file.settings.calendar)
+        todays[name] = clock.latest_possible_day(file.settings.calendar)
     faults = daily_bars.faults[daily_bars.faults["market"].isin(list(markets))]
     found = faults.pivot(index=["date", "market"], columns="rule", values="fault")
     found = found.reindex(columns=[rule.name for rule in _RULES]).astype("str").reset_index()
     rows = pd.concat(closes)
     rows = rows.merge(found.astype({"date": rows["date"].dtype, "market": "str"}), "outer", ["date", "market"])
-    is_history = rows["date"] < rows["market"].map(last_days) - bars.RECENT
+    is_history = rows["date"] < max(file.contents.frame.index[-1] for file in markets.values()) - bars.RECENT
     return rows.assign(today=rows["market"].map(todays), history=is_history).set_index(["date", "market"], drop=False)
 
 

@@ -9,6 +9,7 @@ from data_checks.suite import Check, Suite, concerns, filled, ordered
 from ebbwatch import clock
 from ebbwatch.calendars import calendar_end
 from ebbwatch.evaluation.history import History, Watched
+from ebbwatch.evaluation.stages import WHOLE
 from ebbwatch.evaluation.study_file import StudySettings
 from ebbwatch.market import monitoring
 from ebbwatch.scoring.events import brier
@@ -49,9 +50,7 @@ FRESHNESS = concerns(
 
 
 def _revisions(history: History, watched: Watched, settings: Any) -> pd.DataFrame:
-    # Closes are noted only once the test is open, and new ones have nothing to differ from.
-    first_seen = history.closes if watched.first_seen is None else watched.first_seen.combine_first(history.closes)
-    table = monitoring.revisions(first_seen, history.closes, settings.data.accept)
+    table = monitoring.revisions(watched.first_seen[WHOLE], history.closes, settings.data.accept)
     return table.assign(size=table["change"].abs())
 
 

@@ -1,6 +1,12 @@
 """The checks that compare any study with its records. They only warn: the gate refuses, and a refresh holds."""
 
 from data_checks.suite import concerns
+from ebbwatch.live.holds import Hold, first_of_each_market
+
+
+def _held(hold: Hold) -> str:
+    return f"The {hold.subject} is held. {hold.reason}"
+
 
 TEST = concerns(
     "test_evaluation",
@@ -18,7 +24,6 @@ FORECASTS = concerns(
     lambda edits, refreshed: {
         "recipe_as_tested": edits,
         "model_rebuilds": refreshed.mismatch,
-        "nothing_held": refreshed.held
-        and f"The forecast for {refreshed.held[0].month} is held. {refreshed.held[0].reason}",
+        "nothing_held": " ".join(map(_held, first_of_each_market(refreshed.held))),
     },
 )

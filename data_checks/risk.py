@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from data_checks import features, gxe, markets, models, risk_monitoring, splits
-from data_checks.suite import Check, Expectations, Suite, equal, filled, finite
+from data_checks.suite import Check, Expectations, Suite, filled
 from ebbwatch.evaluation.stages import Features, Labels, Models, Splits
 from ebbwatch.evaluation.validation import Validation
 from ebbwatch.market.indicators import ROLLING_MONTH

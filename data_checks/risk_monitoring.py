@@ -26,10 +26,10 @@ def _revisions(history: History, watched: Watched, settings: RiskSettings) -> pd
     """The closes that are not as they were first seen, and each market's last one."""
     tables = {}
     for name, market in history.markets.items():
-        closes, then = market.closes, watched.first_seen.get(name)
-        if then is None or then.equals(closes):
-            then = closes = closes.tail(1)  # type: ignore[union-attr]
-        table = revisions(then.combine_first(closes), closes, settings.markets[name].accept)
+        closes, then = market.closes, watched.first_seen[name]
+        if then.equals(closes):
+            then = closes = closes.tail(1)
+        table = revisions(then, closes, settings.markets[name].accept)
         tables[name] = table.assign(size=table["change"].abs())
     return pd.concat(tables).swaplevel()
 
@@ -50,7 +50,9 @@ def _live_record(watched: Watched) -> pd.DataFrame:
     months, gain = live["decided"].dt.to_period("M").nunique() if len(live) else 0, np.nan
     if months >= _FEWEST_LIVE_MONTHS:
         outcomes = live[OUTCOMES].to_numpy()
-        model, rival = (quantiles.crps(quantiles.unpack(live[name]), outcomes)[:, 0] for name in ("quantiles", "constant"))
+        model, rival = (
+            quantiles.crps(quantiles.unpack(live[name]), outcomes)[:, 0] for name in ("quantiles", "constant")
+        )
         gain = 1 - model.sum() / rival.sum()
     return pd.DataFrame([{"months": months, "gain": gain}])
 

@@ -71,7 +71,10 @@ class Table:
 
     def where(self, keep: Callable[[pd.DataFrame], pd.Series]) -> "Table":
         """The rows of every sort for which `keep` holds, under the labels that they had."""
-        return Table(*(None if rows is None else rows.loc[keep] for rows in vars(self).values()))
+        return self.each(lambda rows: rows.loc[keep])
+
+    def each(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> "Table":
+        return Table(*(None if rows is None else change(rows) for rows in vars(self).values()))
 
 
 def known_by(known: ArrayLike, day: Any, *, same_day: bool) -> np.ndarray:

@@ -108,14 +108,18 @@ def init(
         if path.exists():
             raise StudyError(f"{path} exists already. Choose another name, or edit that file.")
         if len(data) > 1 and (label or prices):
-            raise StudyError("Only a risk study takes several --data. Give one file, or leave out --label and --prices.")
+            raise StudyError(
+                "Only a risk study takes several --data. Give one file, or leave out --label and --prices."
+            )
 
         def file(given: Path) -> tuple[Path, str]:
             found = folder.locate(given)
             return found, folder.relative(found)
 
         first, *more = map(file, data)
-        text = draft(DraftRequest(first, file(prices) if prices else None, key, symbol, calendar, label, encoding, (*more,)))
+        text = draft(
+            DraftRequest(first, file(prices) if prices else None, key, symbol, calendar, label, encoding, (*more,))
+        )
         folder.studies.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
         answers.give({"study": name, "path": str(path)}, [Text(f"Wrote {path}. Next: ebbwatch run {name}")])

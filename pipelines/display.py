@@ -77,7 +77,7 @@ def refreshed(outcome: Outcome, stored: "StoredStudy") -> Answer:
     answer = {
         "study": outcome.study,
         "issued": outcome.issued,
-        "held": [{"month": hold["month"], "reason": hold["reason"]} for hold in outcome.held],
+        "held": [{key: hold[key] for key in ("market", "month", "reason") if hold[key]} for hold in outcome.held],
         "warnings": warnings,
         "running_verdict": asdict(stored.running_verdict) if stored.running_verdict else None,
         "forecasts": stored.forecasts,
@@ -155,14 +155,15 @@ def _verdict(stored: "StoredStudy") -> Iterator[Text]:
 
 
 def _latest(stored: "StoredStudy") -> Iterator[Text]:
-    if not stored.log:
-        return
-    forecast = stored.log[-1]
-    kind = "live" if forecast.live else "backfilled"
-    yield Text(f"Forecast for {forecast.month} ({kind}): {stored.summaries[-1].words()}.", "bold")
-    yield from map(Text, forecast.notes)
-    if forecast.accepted:
-        yield Text(f"It was held, and issued all the same: {forecast.accepted}", "bold yellow")
+    said: set[str] = set()
+    for market, (forecast, summary, told) in sorted(stored.latest.items()):
+        kind = ("live" if forecast.live else "backfilled") + ("" if told.get("tested", True) else ", untested")
+        subject = f"{market}, {forecast.month}" if market else f"Forecast for {forecast.month}"
+        yield Text(f"{subject} ({kind}): {summary.words()}.", "bold" if summary.alarm() or not market else "")
+        yield from (Text(note) for note in forecast.notes if note not in said)
+        said.update(forecast.notes)
+        if forecast.accepted:
+            yield Text(f"It was held, and issued all the same: {forecast.accepted}", "bold yellow")
 
 
 def _doubts(outcome: Outcome) -> list[str]:

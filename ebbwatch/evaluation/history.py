@@ -18,7 +18,7 @@ class Watched:
     """A running study, as monitoring sees it.
 
     `rows` is the table to the end of the files, `learned` the rows of the newest refit, `live` the scored live
-    forecasts, and `first_seen` each market's closes as the records first had them, once the test is open.
+    forecasts, and `first_seen` each market's closes as the records first had them.
     """
 
     rows: pd.DataFrame

@@ -33,6 +33,9 @@ class StudySettings(Settings, ABC):
     def calendar(self) -> str | None:
         """The exchange whose clock dates the study's forecasts."""
 
+    def calendar_of(self, market: str) -> str | None:
+        return self.calendar
+
     @property
     def own_features(self) -> Sequence[str]:
         """The user's own features, written "module:function"."""

@@ -1,6 +1,7 @@
 """Forecasts after the sample: from the tested model, on whole inputs, or not at all."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -10,16 +11,18 @@ from ebbwatch.calendars import first_close
 from ebbwatch.errors import DataError
 from ebbwatch.evaluation.history import History
 from ebbwatch.evaluation.result import predict_beside_rivals
-from ebbwatch.evaluation.stages import LatestRows
+from ebbwatch.evaluation.stages import WHOLE, LatestRows
 from ebbwatch.live.holds import Hold, holds_from, month_after
 from ebbwatch.live.tested_model import TestedModel
 from ebbwatch.market.wholeness import LAST_LIVE_DAY, Shortfall
 from ebbwatch.reading.files import some
 from ebbwatch.records.gate import Gate
-from ebbwatch.records.log import Forecast, Log, NewForecast
+from ebbwatch.records.log import Forecast, Key, Log, NewForecast
 from ebbwatch.records.openings import Tested
 from ebbwatch.splits import Table, outcome_columns, without_features
 from ebbwatch.workspace.store import Store
+
+_NEVER = pd.Timestamp("2262-01-01")
 
 
 @dataclass(frozen=True)
@@ -31,31 +34,47 @@ class Refreshed:
     mismatch: str | None
 
 
+@dataclass(frozen=True)
+class _Standing:
+    """One market's decisions that are due: those that are `ready`, with what each lacks, and those that are `held`.
+
+    From `first_held` on no row is trusted: for its forecast, or as the outcome of an earlier one.
+    """
+
+    ready: dict[pd.Timestamp, list[Shortfall]]
+    held: list[Hold]
+    first_held: pd.Timestamp
+
+
 def refresh(gate: Gate, store: Store, tested: Tested[Any], latest: LatestRows, accept: str | None = None) -> Refreshed:
-    """Issue the forecasts that are due and not held, and score those whose outcomes are in.
+    """Issue the forecasts that are due and not held, and score those whose outcomes are in. Each market stands alone.
 
     `accept` is a reason to issue the held ones too.
     """
     log, history = Log(gate.records, tested.id), store.study.history(latest.history)
     _refuse_days_to_come(history, store.study.settings.calendar)
+    names = {market: tested.recorded_name(market) for market in history.markets}
     with gate.records.lock(f"opening-{tested.id}"):
         issued = log.forecasts(outcome_columns(tested.predictions))
-        model = TestedModel(store.study, tested, log, issued, latest.table, history)
-        due = _due(history, tested, issued)
-        lacking = {day: history.shortfalls(day) + model.shortfalls(day) for day in due}
-        held = [] if accept else holds_from(lacking, store.study.name)
-
-        # From a held decision on, no row is trusted: for its forecast, or as the outcome of an earlier one.
-        first_held = due[-len(held)] if held else pd.Timestamp.max
-        matured = _matured(latest.table, tested, first_held)
+        model = TestedModel(store.study, tested, log, issued, _as_recorded(latest.table, names), history)
+        standings = {market: _standing(model, market, issued, accept) for market in names}
+        trusted = latest.table.where(lambda rows: rows["decided"] < _first_held(rows, standings))
+        matured = _matured(trusted, tested, standings)
         gate.spend_live(matured, latest.fingerprints)
-        ready = {day: lacking[day] for day in due if day < first_held}
-        new = _forecasts(model, ready, issued, store.data_hash, accept)
+
+        accepted = any(model.shortfalls(day, market) for market, own in standings.items() for day in own.ready)
+        model.trust_only(_as_recorded(_without_held_outcomes(trusted, standings), names))
+        new = _forecasts(model, standings, issued, store.data_hash, accept)
         store.require_same_data()
-        added = log.issue(new, *model.to_keep([forecast.predictions["decided"].max() for forecast in new]))
-        labels = without_features(matured).drop(columns="decided")
-        log.settle({str(month): rows for month, rows in labels.groupby(matured["decided"].dt.to_period("M") + 1)})
-    return Refreshed(added, held or _not_yet_possible(history, latest.table, due, issued), model.mismatch)
+        days = [forecast.predictions["decided"].max() for forecast in new]
+        added = log.issue(new, *model.to_keep(days, accepted=accepted and bool(new)))
+        log.settle(_labels(_as_recorded(Table(matured), names).rows, names))
+    held = [
+        replace(hold, market=market)
+        for market, own in standings.items()
+        for hold in own.held or _not_yet_possible(model, market, own, [*issued, *new])
+    ]
+    return Refreshed(added, [*_set_aside(history, tested, issued), *held], model.mismatch)
 
 
 def is_live(month: str, opened_at: str, calendar: str | None, days: pd.DatetimeIndex | None = None) -> bool:
@@ -75,55 +94,114 @@ def _refuse_days_to_come(history: History, calendar: str | None) -> None:
         )
 
 
-def _due(history: History, tested: Tested[Any], issued: list[Forecast]) -> list[pd.Timestamp]:
-    """The decision days after the test whose months have no forecast."""
-    done = {forecast.month for forecast in issued}
-    return [
-        day for day in history.decision_days if month_after(day) > tested.months.last and month_after(day) not in done
-    ]
+def _standing(model: TestedModel, market: str, issued: list[Forecast], accept: str | None) -> _Standing:
+    """A decision is due if it comes after the test, and its month has no forecast."""
+    history, tested = model.history.markets[market], model.tested
+    done = _months_of(issued, tested.recorded_name(market))
+    after_the_test = history.decision_days[history.decision_days >= pd.Timestamp(tested.months.last)]
+    due = [day for day in after_the_test if month_after(day) not in done]
+    lacking = {day: history.shortfalls(day) + model.shortfalls(day, market) for day in due}
+    held = [] if accept else holds_from(lacking, model.study.name)
+    first_held = due[-len(held)] if held else _NEVER
+    return _Standing({day: lacking[day] for day in due if day < first_held}, held, first_held)
 
 
-def _matured(table: Table, tested: Tested[Any], before: pd.Timestamp) -> pd.DataFrame:
+def _months_of(forecasts: Sequence[NewForecast], market: str) -> set[str]:
+    return {forecast.month for forecast in forecasts if forecast.market == market}
+
+
+def _markets_of(rows: pd.DataFrame, markets: Collection[str]) -> pd.Series:
+    return pd.Series(WHOLE, rows.index) if WHOLE in markets else rows["entity"]
+
+
+def _first_held(rows: pd.DataFrame, standings: dict[str, _Standing]) -> pd.Series:
+    """For each row, its market's first decision that is held."""
+    days = {market: own.first_held for market, own in standings.items()}
+    return _markets_of(rows, standings).map(days).astype(rows["decided"].dtype)
+
+
+def _without_held_outcomes(table: Table, standings: dict[str, _Standing]) -> Table:
+    """Other markets' refits go on, and learn nothing of the month in which a market is held."""
+    if WHOLE in standings or not any(own.held for own in standings.values()):
+        return table
+    taught = table.where(lambda rows: rows["known"] < _first_held(rows, standings) - pd.offsets.MonthBegin())
+    return replace(taught, rows=table.rows)
+
+
+def _as_recorded(table: Table, names: dict[str, str]) -> Table:
+    """With each market under its name in the records, by which the stored models know it."""
+    renamed = {market: name for market, name in names.items() if market != name}
+    return table.each(lambda rows: rows.replace({"entity": renamed})) if renamed else table
+
+
+def _matured(table: Table, tested: Tested[Any], standings: dict[str, _Standing]) -> pd.DataFrame:
     rows = table.rows
     after_the_test = rows["decided"].dt.to_period("M") >= pd.Period(tested.months.last)
-    return rows[after_the_test & (rows["known"] < before)]
+    return rows[after_the_test & (rows["known"] < _first_held(rows, standings))]
+
+
+def _labels(matured: pd.DataFrame, markets: Collection[str]) -> dict[Key, pd.DataFrame]:
+    labels = without_features(matured).drop(columns="decided")
+    keys = [matured["decided"].dt.to_period("M") + 1, _markets_of(matured, markets)]
+    return {(str(month), market): rows for (month, market), rows in labels.groupby(keys)}
 
 
 def _forecasts(
-    model: TestedModel,
-    ready: dict[pd.Timestamp, list[Shortfall]],
-    issued: list[Forecast],
-    data_hash: str,
-    accept: str | None,
+    model: TestedModel, standings: dict[str, _Standing], issued: list[Forecast], data_hash: str, accept: str | None
 ) -> list[NewForecast]:
-    """A forecast for each of the `ready` days that has rows, with a note of all that its inputs lacked."""
+    """A forecast for each market and ready day that has rows, with a note of all that its inputs lacked."""
     study, walk, tested = model.study, model.walk, model.tested
-    wanted = walk.rows.index[walk.rows["decided"].isin(list(ready))]
-    if wanted.empty:
+    today = {tested.recorded_name(market): market for market in standings}
+    ready = {(day, name): own for name, market in today.items() for day, own in standings[market].ready.items()}
+    keys = pd.MultiIndex.from_arrays([walk.rows["decided"], _markets_of(walk.rows, today)])
+    if not ready or (wanted := walk.rows.index[keys.isin(list(ready))]).empty:
         return []
     predictions = predict_beside_rivals(study.task, walk, wanted, tested.validation.candidate)
     new: list[NewForecast] = []
-    for day, rows in predictions.groupby("decided"):
-        was_held = any(shortfall.remedy for shortfall in ready[day])
+    for (day, name), rows in predictions.groupby(["decided", _markets_of(predictions, today)]):
+        market, lacked = today[name], ready[day, name]
+        calendar, days = study.settings.calendar_of(market), model.history.markets[market].days
+        is_newest = market == WHOLE and day == walk.rows["decided"].max()
         new.append(
             NewForecast(
                 month=month_after(day),
-                live=is_live(month_after(day), tested.opened_at, study.settings.calendar, model.history.days),
+                market=name,
+                live=is_live(month_after(day), tested.opened_at, calendar, days),
                 data_hash=data_hash,
                 predictions=rows,
-                contributions=model.contributions(day) if day == walk.rows["decided"].max() else {},
-                notes=[shortfall.cause for shortfall in ready[day]] + model.inherited_notes(day, [*issued, *new]),
-                accepted=accept if was_held else None,
+                contributions=model.contributions(day) if is_newest else {},
+                notes=[shortfall.cause for shortfall in lacked] + model.inherited_notes(day, [*issued, *new]),
+                accepted=accept if any(shortfall.remedy for shortfall in lacked) else None,
             )
         )
     return new
 
 
-def _not_yet_possible(history: History, table: Table, due: list[pd.Timestamp], issued: list[Forecast]) -> list[Hold]:
-    """The newest forecast, if there is no row to make it from."""
-    if due and due[-1] > table.rows["decided"].max():
-        return [Hold(month_after(due[-1]), f"A feature has no value on {due[-1]:%Y-%m-%d}. Bring its data up to date.")]
+def _not_yet_possible(model: TestedModel, market: str, own: _Standing, logged: list[NewForecast]) -> list[Hold]:
+    """A market's newest forecast, if there is no row to make it from."""
+    history, done = model.history.markets[market], _months_of(logged, model.tested.recorded_name(market))
+    if own.ready and month_after(day := max(own.ready)) > max(done, default=""):
+        return [Hold(month_after(day), f"A feature has no value on {day:%Y-%m-%d}. Bring its data up to date.")]
     awaited = history.awaited()
-    if awaited and all(forecast.month != awaited[0] for forecast in issued):
+    if awaited and awaited[0] not in done:
         return [Hold(awaited[0], f"{awaited[1]} Bring the file up to date.")]
+    if (
+        market != WHOLE
+        and history.staleness()
+        and max(done, default="") < max((each.month for each in logged), default="")
+    ):
+        cause = f"Its bars stop on {history.days[-1]:%Y-%m-%d}, while other markets' go on."
+        return [Hold(_next_month(done, model.tested), f"{cause} Bring the file up to date, or remove the market.")]
     return []
+
+
+def _set_aside(history: History, tested: Tested[Any], issued: list[Forecast]) -> list[Hold]:
+    """The next forecast of each market whose data failed a check. No reason can release it."""
+    return [
+        Hold(_next_month(_months_of(issued, tested.recorded_name(market)), tested), reason, True, market)
+        for market, reason in history.set_aside.items()
+    ]
+
+
+def _next_month(done: set[str], tested: Tested[Any]) -> str:
+    return str(pd.Period(max(done, default=tested.months.last)) + 1)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ebbwatch.evaluation.stages import WHOLE
 from ebbwatch.market.wholeness import Shortfall
 
 
@@ -14,11 +15,22 @@ class Hold:
     month: str
     reason: str
     needs_a_person: bool = False
+    market: str = WHOLE
+
+    @property
+    def subject(self) -> str:
+        """The forecast that is held, to follow "the" in a sentence."""
+        return f"forecast for {f'{self.market} in ' if self.market else ''}{self.month}"
 
 
 def month_after(decided: pd.Timestamp) -> str:
     """The month that a decision's forecast is about."""
     return str(decided.to_period("M") + 1)
+
+
+def first_of_each_market(holds: list[Hold]) -> list[Hold]:
+    """The later ones only follow from these."""
+    return list({hold.market: hold for hold in reversed(holds)}.values())[::-1]
 
 
 def holds_from(lacking: dict[pd.Timestamp, list[Shortfall]], study: str) -> list[Hold]:

@@ -9,7 +9,8 @@ import pandas as pd
 from ebbwatch.evaluation.history import History
 from ebbwatch.evaluation.result import models_to_keep
 from ebbwatch.evaluation.snapshots import Snapshot, gap_from
-from ebbwatch.evaluation.walk_forward import CANDIDATE, Refit, Walk
+from ebbwatch.evaluation.walk_forward import CANDIDATE, Refit
+from ebbwatch.live.live_walk import LiveWalk
 from ebbwatch.market.wholeness import Shortfall
 from ebbwatch.reading.files import some
 from ebbwatch.records.log import Forecast, Log, NewForecast
@@ -40,7 +41,11 @@ class TestedModel:
             [tested.predictions, *(forecast.predictions for forecast in issued)], ignore_index=True
         )
         self.forecaster = self.task.forecaster(tested.validation.candidate)
-        self.walk = Walk(table, self.task.split, tested.split.validation.start, self.stored)
+        self.walk = LiveWalk(table, self.task.split, tested, self.stored)
+
+    def trust_only(self, table: Table) -> None:
+        """From here on, refit and forecast from this table."""
+        self.walk = LiveWalk(table, self.task.split, self.tested, self.walk.at_hand.values())
 
     @cached_property
     def mismatch(self) -> str | None:
@@ -54,13 +59,13 @@ class TestedModel:
             "a feature's code or a library has changed."
         )
 
-    def shortfalls(self, day: pd.Timestamp) -> list[Shortfall]:
-        """Why the forecast on `day` would not be the tested model's."""
+    def shortfalls(self, day: pd.Timestamp, market: str) -> list[Shortfall]:
+        """Why a market's forecast on `day` would not be the tested model's."""
         if self.mismatch:
             return [
                 Shortfall(self.mismatch, "Go back to the versions and the data of the opening.", needs_a_person=True)
             ]
-        causes = [self._history_lost_to_features, self._history_lost_to_refit(day)]
+        causes = [self._history_lost_to_features, self._later_start(market), self._history_lost_to_refit(day)]
         return [Shortfall(cause, _RESTORE, needs_a_person=True) for cause in causes if cause]
 
     def contributions(self, day: pd.Timestamp) -> dict[str, float]:
@@ -71,6 +76,10 @@ class TestedModel:
     def inherited_notes(self, day: pd.Timestamp, earlier: Sequence[NewForecast]) -> list[str]:
         """A refit outlasts the month in which it was made, and so does whatever its inputs lacked then."""
         block = self._block_of(day)
+        if self.walk.teachers:
+            refit = self.walk.at_hand[CANDIDATE, block]
+            hindsight = f"Its model has learned outcomes up to {refit.fitted_through}, which is after this decision."
+            return refit.notes + ([hindsight] if pd.Timestamp(refit.fitted_through) > day else [])
         if block == self._block_of(self.tested.predictions["decided"].max()):
             return []
         same_model = [each for each in earlier if self._block_of(each.predictions["decided"].max()) == block]
@@ -78,15 +87,14 @@ class TestedModel:
             return [f"Its model was fitted for {same_model[0].month}: see that forecast's notes."]
         return []
 
-    def to_keep(self, issued_on: list[pd.Timestamp]) -> tuple[list[Refit], Snapshot | None]:
+    def to_keep(self, issued_on: list[pd.Timestamp], *, accepted: bool) -> tuple[list[Refit], Snapshot | None]:
         """What the records should gain beside the forecasts of these days.
 
-        A new snapshot is the mark from here on: after a hold on the model was accepted, or where there was none.
+        A new snapshot is the mark from here on: after a hold on the model was `accepted`, or where there was none.
         """
-        accepted = any(self.shortfalls(day) for day in issued_on)
         if not accepted and (self.snapshot or self.mismatch or self._last_recorded.empty):
             return list(self.walk.used.values()) if issued_on else [], None
-        day = max(issued_on, default=self._last_recorded["decided"].max())
+        day = max(issued_on) if issued_on else self._last_recorded["decided"].max()
         refits, snapshot = models_to_keep(self.task, self.walk, day, self.tested.validation.candidate, self.history)
         return [*self.walk.used.values(), *refits], snapshot
 
@@ -121,6 +129,18 @@ class TestedModel:
         cut = self.study.history(self.snapshot.history).cut_like(self.history) if self.snapshot else None
         if self.snapshot and cut and self._gap(self.snapshot, cut) > _SAME_FORECAST:
             return "The data start later than they did, and the features look back into what has gone."
+        return None
+
+    @cached_property
+    def _starts(self) -> tuple[dict[str, pd.Timestamp], dict[str, pd.Timestamp]]:
+        """Each market's first decision day, as of the snapshot and today."""
+        return self.study.history(self.snapshot.history).starts if self.snapshot else {}, self.history.starts
+
+    def _later_start(self, market: str) -> str | None:
+        earlier, now = self._starts
+        then = earlier.get(self.tested.recorded_name(market)) or earlier.get(market)
+        if then and self.tested.markets.get(market) and now[market].to_period("M") > then.to_period("M"):
+            return f"The data now start in {now[market]:%Y-%m}, and the model was tested on those from {then:%Y-%m}."
         return None
 
     def _history_lost_to_refit(self, day: pd.Timestamp) -> str | None:

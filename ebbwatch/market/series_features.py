@@ -18,7 +18,9 @@ def series_of(name: str) -> str | None:
     return match[2] if match else None
 
 
-def series_feature(name: str, declared: Collection[str], *, daily: bool = False) -> Callable[[pd.DataFrame], pd.Series | pd.DataFrame]:
+def series_feature(
+    name: str, declared: Collection[str], *, daily: bool = False
+) -> Callable[[pd.DataFrame], pd.Series | pd.DataFrame]:
     """The feature, with the series in place of the close: as it was public on each of the study's own sessions."""
     feature, _, series = name.removesuffix(")").partition("(")
     if series not in declared:

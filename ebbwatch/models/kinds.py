@@ -220,7 +220,17 @@ class Recurrent(_Windowed):
 
 
 ModelSettings = Annotated[
-    Mlp | Logistic | Ols | Ridge | Perceptron | GradientBoosting | Network | OlsNetwork | LogitNetwork | Cnn | Recurrent,
+    Mlp
+    | Logistic
+    | Ols
+    | Ridge
+    | Perceptron
+    | GradientBoosting
+    | Network
+    | OlsNetwork
+    | LogitNetwork
+    | Cnn
+    | Recurrent,
     Field(discriminator="kind"),
 ]
 _MODEL: TypeAdapter[ModelSettings] = TypeAdapter(ModelSettings)

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
@@ -13,15 +15,19 @@ from ebbwatch.records.connections import add, rows
 from ebbwatch.records.database import Records
 from ebbwatch.splits import is_outcome
 
+Key = tuple[str, str]
+"""A month and a market."""
+
 
 @dataclass(frozen=True)
 class NewForecast:
-    """One month's predictions, a row for each entity.
+    """One month's predictions, a row for each entity: of one `market`, if the study forecasts its markets apart.
 
     `notes` say what its inputs lacked, and `accepted` is the reason for which a hold on it was released.
     """
 
     month: str
+    market: str
     live: bool
     data_hash: str
     predictions: pd.DataFrame
@@ -51,16 +57,17 @@ class Log:
     def forecasts(self, outcomes: Sequence[str]) -> list[Forecast]:
         """Every forecast, oldest first. `outcomes` names the study's outcome columns."""
         with self.records.connection() as records:
-            labels = {row.month: row.labels for row in rows(records, schema.outcomes, opening=self.opening)}
+            labels = {_key(row): row.labels for row in rows(records, schema.outcomes, opening=self.opening)}
             issued = rows(records, schema.forecasts, opening=self.opening)
         unknown = {"known": pd.NaT} | dict.fromkeys(outcomes, float("nan"))
         return [
             Forecast(
                 month=row.month,
+                market=row.market,
                 live=row.live,
                 data_hash=row.data_hash,
-                predictions=row.predictions.merge(labels[row.month], on="entity", how="left")
-                if row.month in labels
+                predictions=row.predictions.merge(labels[_key(row)], on="entity", how="left")
+                if _key(row) in labels
                 else row.predictions.assign(**unknown),
                 contributions=row.contributions,
                 notes=row.notes,
@@ -85,39 +92,49 @@ class Log:
         """Add the forecasts that are not there yet, together with their models, and count them."""
         with self.records.transaction() as records:
             keep_models(records, self.opening, refits, snapshot)
-            present = self._months(records, schema.forecasts)
-            new = [forecast for forecast in forecasts if forecast.month not in present]
+            present = self._keys(records, schema.forecasts)
+            new = [forecast for forecast in forecasts if _key(forecast) not in present]
             for forecast in new:
                 later = [name for name in forecast.predictions if name == "known" or is_outcome(name)]
                 values = vars(forecast) | {"predictions": forecast.predictions.drop(columns=later)}
                 add(records, schema.forecasts, opening=self.opening, **values)
         return len(new)
 
-    def settle(self, labels: dict[str, pd.DataFrame]) -> None:
-        """Add each month's `entity`, `known` and outcomes, unless it has them."""
+    def settle(self, labels: dict[Key, pd.DataFrame]) -> None:
+        """Add each month's and market's `entity`, `known` and outcomes, unless it has them."""
         with self.records.transaction() as records:
-            for month in sorted(labels.keys() - self._months(records, schema.outcomes)):
-                add(records, schema.outcomes, opening=self.opening, month=month, labels=labels[month])
+            for month, market in sorted(labels.keys() - self._keys(records, schema.outcomes)):
+                add(
+                    records,
+                    schema.outcomes,
+                    opening=self.opening,
+                    month=month,
+                    market=market,
+                    labels=labels[month, market],
+                )
 
-    def closes_first_seen(self) -> pd.Series:
-        """By day, each close as it was when `note_closes` first saw it."""
-        with self.records.connection() as records:
-            seen = self._closes(records)
-        return pd.Series(list(seen.values()), pd.to_datetime(list(seen)), dtype=float).sort_index()
-
-    def note_closes(self, closes: pd.Series) -> None:
-        today = dict(zip(closes.index.strftime("%Y-%m-%d"), closes.tolist(), strict=True))
+    def closes_first_seen(self, today: dict[str, pd.Series]) -> dict[str, pd.Series]:
+        """By market and day, each close as it was first seen. Those of `today` that are new are kept from now on."""
         with self.records.transaction() as records:
-            seen = self._closes(records)
-            if new := {day: close for day, close in today.items() if day not in seen}:
-                add(records, schema.closes, opening=self.opening, closes=new)
+            seen: dict[str, dict[str, float]] = {market: {} for market in today}
+            for batch in rows(records, schema.closes, opening=self.opening):
+                seen.setdefault(batch.market, {}).update(batch.closes)
+            first_seen = {}
+            for market, closes in today.items():
+                earlier = pd.Series(list(seen[market].values()), np.array(list(seen[market]), "datetime64[D]"), float)
+                earlier.index = pd.DatetimeIndex(earlier.index, name=closes.index.name).as_unit(closes.index.unit)
+                if len(new := closes[~closes.index.isin(earlier.index)]):
+                    by_day = dict(zip(new.index.strftime("%Y-%m-%d"), new.tolist(), strict=True))
+                    add(records, schema.closes, opening=self.opening, market=market, closes=by_day)
+                first_seen[market] = pd.concat([earlier, new]).sort_index()
+        return first_seen
 
-    def _closes(self, records: sa.Connection) -> dict[str, float]:
-        batches = rows(records, schema.closes, opening=self.opening)
-        return {day: close for batch in batches for day, close in batch.closes.items()}
+    def _keys(self, records: sa.Connection, table: sa.Table) -> set[Key]:
+        return set(map(_key, records.execute(sa.select(*table.c["month", "market"]).filter_by(opening=self.opening))))
 
-    def _months(self, records: sa.Connection, table: sa.Table) -> set[str]:
-        return set(records.scalars(sa.select(table.c.month).filter_by(opening=self.opening)))
+
+def _key(row: Any) -> Key:
+    return row.month, row.market
 
 
 def keep_models(records: sa.Connection, opening: int, refits: Iterable[Refit], snapshot: Snapshot | None) -> None:

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from pydantic_core import to_jsonable_python
 
 from ebbwatch.errors import StudyError
+from ebbwatch.evaluation.stages import WHOLE
 from ebbwatch.evaluation.validation import ScoresOrJson, Validation
 from ebbwatch.market.own_features import path_of
 from ebbwatch.records import schema
@@ -42,6 +43,12 @@ class Opening(Generic[ScoresOrJson]):
     disclosures: list[str]
     markets_at_opening: list[str]
     markets: dict[str, str | None]
+
+    def recorded_name(self, market: str) -> str:
+        """The name under which the records keep a market: that at the opening, or one that no tested market has."""
+        if (then := self.markets.get(market, market)) is not None:
+            return then
+        return f"{market} (added)" if market != WHOLE and market in self.markets_at_opening else market
 
     @property
     def together(self) -> int:

@@ -30,7 +30,9 @@ def write_report(folder: Path, material: Material[Any], contents: Contents) -> P
         if table is None:
             (folder / file).unlink(missing_ok=True)
         else:
-            write_whole(folder / file, to_csv(table) if file.endswith(".csv") else table.to_parquet(use_dictionary=False))
+            write_whole(
+                folder / file, to_csv(table) if file.endswith(".csv") else table.to_parquet(use_dictionary=False)
+            )
     page = render(
         contents.template,
         title=study.title,

@@ -10,7 +10,11 @@ OUTCOMES = [f"y[{measure}]" for measure in MEASURES]
 SESSIONS = "sessions_ahead"
 """How many sessions the outcomes are expected to span, as far as that is known on the day of the decision."""
 
-HAR_INPUTS = {"har_short": "log_average_move_5d", "har_medium": "log_average_move_20d", "har_long": "log_average_move_120d"}
+HAR_INPUTS = {
+    "har_short": "log_average_move_5d",
+    "har_medium": "log_average_move_20d",
+    "har_long": "log_average_move_120d",
+}
 """The `har` rival's columns and the built-in feature in each. It reads these whatever features the study lists."""
 
 RESERVED = (SESSIONS, *HAR_INPUTS)

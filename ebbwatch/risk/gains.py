@@ -26,7 +26,9 @@ class Gain(Figures):
         return self.interval is not None and self.interval[0] > 0
 
     def words(self) -> str:
-        interval = "too few months for an interval" if not self.interval else "{:+z.1%} to {:+z.1%}".format(*self.interval)
+        interval = (
+            "too few months for an interval" if not self.interval else "{:+z.1%} to {:+z.1%}".format(*self.interval)
+        )
         return f"{self.gain:+z.1%} ({interval})"
 
 

@@ -145,14 +145,18 @@ def daily_bars(markets: MarketFiles, series: SeriesFiles, span: Span, feature_se
             blocked[name] = in_market_terms(" ".join(said), name)
     none = [pd.DataFrame({"market": [], "date": []})]
     faults_table = pd.DataFrame(faults, columns=["market", "date", "rule", "fault"])
-    return Markets(pd.concat(bars or none), pd.concat(month_ends or none), series_dates, faults_table, blocked, unreadable)
+    return Markets(
+        pd.concat(bars or none), pd.concat(month_ends or none), series_dates, faults_table, blocked, unreadable
+    )
 
 
 def _columns_used(file: MarketFile, feature_set: FeatureSet) -> frozenset[str]:
     present = file.contents.frame.columns
     used = feature_set.columns_used(present)
     if absent := sorted(used - set(present)):
-        raise DataError(f"There is no {absent[0]} column. Name it in data.columns, or use features that do not need it.")
+        raise DataError(
+            f"There is no {absent[0]} column. Name it in data.columns, or use features that do not need it."
+        )
     return used
 
 

@@ -131,6 +131,9 @@ class RiskSettings(RiskRecipe, StudySettings):
         calendars = {market.calendar for market in self.markets.values()}
         return calendars.pop() if len(calendars) == 1 else None
 
+    def calendar_of(self, market: str) -> str | None:
+        return self.markets[market].calendar
+
     @property
     def alert_levels(self) -> dict[str, float]:
         return {name: market.drawdown or self.alert.drawdown for name, market in self.markets.items()}

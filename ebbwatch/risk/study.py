@@ -52,10 +52,13 @@ class RiskStudy(Study[RiskSettings, RiskScores]):
     def own_inputs(self) -> Values:
         settings = self.settings
         series = {
-            name: DataFile(self.path_of(own), own, read_series, own.column, own.calendar) for name, own in settings.series.items()
+            name: DataFile(self.path_of(own), own, read_series, own.column, own.calendar)
+            for name, own in settings.series.items()
         }
         return {
-            "markets": {name: MarketFile(self.path_of(own), own, read_bar_file) for name, own in settings.markets.items()},
+            "markets": {
+                name: MarketFile(self.path_of(own), own, read_bar_file) for name, own in settings.markets.items()
+            },
             "calendars": {name: own.calendar for name, own in settings.markets.items()},
             "series": series,
             "span": settings.sample.span,

@@ -94,7 +94,25 @@ class StoredStudy:
     def summaries(self) -> list[ForecastSummary]:
         """One for each forecast in the log."""
         task, threshold = self.study.task, self.test.validation.threshold if self.test else None
-        return [task.summarise(forecast.predictions, threshold) for forecast in self.log]
+        return [
+            task.summarise(
+                each.predictions.assign(entity=self._name(each)) if each.market else each.predictions, threshold
+            )
+            for each in self.log
+        ]
+
+    @cached_property
+    def latest(self) -> dict[str, tuple[Forecast, ForecastSummary, dict[str, Any]]]:
+        """By market, its newest forecast, with that one's summary and JSON."""
+        return {self._name(each[0]): each for each in zip(self.log, self.summaries, self.forecasts, strict=True)}
+
+    def _name(self, forecast: Forecast) -> str:
+        """Its market's name in today's study file, or in the records if the market has gone."""
+        return self._names_today.get(forecast.market, forecast.market)
+
+    @cached_property
+    def _names_today(self) -> dict[str, str]:
+        return {self.test.recorded_name(market): market for market in self.test.markets} if self.test else {}
 
     @cached_property
     def forecasts(self) -> list[dict[str, Any]]:
@@ -102,7 +120,12 @@ class StoredStudy:
         if not (test := self.test):
             return []
         return [
-            {"month": forecast.month, "issued_at": forecast.issued_at, "live": forecast.live}
+            (
+                {"market": self._name(forecast), "tested": forecast.market in test.markets_at_opening}
+                if forecast.market
+                else {}
+            )
+            | {"month": forecast.month, "issued_at": forecast.issued_at, "live": forecast.live}
             | summary.as_json()
             | {"verdict": test.scores.verdict, "reused": bool(test.reuse), "recipe": test.recipe}
             | {"data_hash": forecast.data_hash, "notes": forecast.notes, "accepted": forecast.accepted}
@@ -112,7 +135,9 @@ class StoredStudy:
     def scored(self, *, live: bool) -> pd.DataFrame:
         """The live or the backfilled forecasts whose outcomes are known, shaped like the test's predictions."""
         rows = [forecast.predictions for forecast in self.log if forecast.live == live and forecast.scored]
-        return pd.concat(rows, ignore_index=True).dropna(subset="known") if rows else pd.DataFrame()
+        if not rows:
+            return pd.DataFrame()
+        return self.study.task.scorable(pd.concat(rows, ignore_index=True).dropna(subset="known"))
 
     @cached_property
     def track_record(self) -> dict[str, Scores | None]:
