@@ -41,7 +41,7 @@ def _require_every_market(step: Step) -> None:
     """What a refresh stored without a market is no ground for a fit or a test."""
     markets = step.store.peek(step.study.graph["daily_bars"])
     if markets and markets.blocked and not step.request.refresh:
-        step.check(SUITES["daily_bars"], step.study.inputs() | {"daily_bars": markets})
+        step.check(SUITES["daily_bars"], {**step.study.inputs(), "daily_bars": markets})
         raise DataError("\n".join(f"markets.{name}: {why}" for name, why in markets.blocked.items()))
 
 

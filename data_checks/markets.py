@@ -119,4 +119,7 @@ SAMPLE = Suite(
     whole_study=True,
 )
 
-SUITES = [FILES, BARS, *map(_for_each_market, (bars.READING, series.CLOSING_ORDER, series.SERIES)), SAMPLE]
+# No risk study was tested with the earlier timing that the second check is about.
+_SERIES_TIMING = replace(series.TIMING, checks=series.TIMING.checks[:1])
+
+SUITES = [FILES, BARS, *map(_for_each_market, (bars.READING, series.SERIES, _SERIES_TIMING)), SAMPLE]

@@ -2,10 +2,19 @@
 
 from data_checks.suite import concerns
 from ebbwatch.live.holds import Hold, first_of_each_market
+from ebbwatch.reading.files import some
 
 
-def _held(hold: Hold) -> str:
-    return f"The {hold.subject} is held. {hold.reason}"
+_HOLDS_EXPLAINED = 3
+
+
+def _held(holds: list[Hold]) -> str:
+    """Those that need a person come first."""
+    firsts = sorted(first_of_each_market(holds), key=lambda hold: not hold.needs_a_person)
+    said = [f"The {hold.subject} is held. {hold.reason}" for hold in firsts[:_HOLDS_EXPLAINED]]
+    if others := [hold.market for hold in firsts[_HOLDS_EXPLAINED:]]:
+        said.append(f"Also held: {some(others)}. `refresh --json` gives each reason.")
+    return " ".join(said)
 
 
 TEST = concerns(
@@ -24,6 +33,6 @@ FORECASTS = concerns(
     lambda edits, refreshed: {
         "recipe_as_tested": edits,
         "model_rebuilds": refreshed.mismatch,
-        "nothing_held": " ".join(map(_held, first_of_each_market(refreshed.held))),
+        "nothing_held": _held(refreshed.held),
     },
 )

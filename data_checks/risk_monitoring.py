@@ -23,13 +23,14 @@ def _calendars(settings: RiskSettings) -> pd.DataFrame:
 
 
 def _revisions(history: History, watched: Watched, settings: RiskSettings) -> pd.DataFrame:
-    """The closes that are not as they were first seen, and each market's last one."""
+    """Every close of a market in which any has changed, and the last one of each other market."""
     tables = {}
     for name, market in history.markets.items():
-        closes, then = market.closes, watched.first_seen[name]
-        if then.equals(closes):
-            then = closes = closes.tail(1)
-        table = revisions(then, closes, settings.markets[name].accept)
+        then = watched.first_seen[name]
+        now = market.closes
+        if then.equals(now):
+            then = now = then.tail(1)
+        table = revisions(then, now, settings.markets[name].accept)
         tables[name] = table.assign(size=table["change"].abs())
     return pd.concat(tables).swaplevel()
 

@@ -121,8 +121,8 @@ def _lacks(bars: pd.DataFrame, column: str) -> bool:
 @Stage
 def daily_bars(markets: MarketFiles, series: SeriesFiles, span: Span, feature_set: FeatureSet) -> Markets:
     """Every market's daily bars in the sample, with other series joined as of the day they became public."""
-    for file in series.values():
-        _ = file.contents  # A series that cannot be read is no one market's fault.
+    for other in series.values():
+        _ = other.contents  # A series that cannot be read is no one market's fault.
     bars, month_ends, faults, blocked, unreadable = [], [], [], {}, []
     series_dates = pd.DataFrame(columns=["series", "date"])
     for name, file in sorted(markets.items()):

@@ -12,7 +12,7 @@ _PACKED = np.dtype("<f4")
 
 
 def of_sample(values: np.ndarray) -> np.ndarray:
-    """The quantiles of the values along the last axis, as NumPy defines them. One sort is quicker than its selection."""
+    """The quantiles of the values along the last axis, as NumPy defines them, but quicker for being sorted once."""
     ordered = np.sort(values)
     place = LEVELS * (ordered.shape[-1] - 1)
     below, above = ordered[..., np.floor(place).astype(int)], ordered[..., np.ceil(place).astype(int)]

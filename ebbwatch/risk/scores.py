@@ -17,7 +17,7 @@ _MONTHS_FOR_DRAWDOWN = 120
 
 
 class Against(Gain):
-    """The gain over a rival, with the rival's own `crps` and `coverage`, and the markets in which the model is `ahead`."""
+    """The gain over a rival, with its own `crps` and `coverage`, and in how many markets the model is `ahead`."""
 
     crps: float
     coverage: float
@@ -25,7 +25,7 @@ class Against(Gain):
 
 
 class MeasureScores(Figures):
-    """`coverage` is the share of outcomes in their 90% interval, and `histogram` counts them by tenth of the forecast."""
+    """`coverage` is the share of outcomes in their 90% interval, and `histogram` counts them by decile."""
 
     crps: float
     coverage: float
@@ -59,7 +59,7 @@ class AlertScores(Figures):
 
 
 class RiskScores(Scores):
-    """`var_95_broken` is the share of months whose loss passed the value at risk. `together` widened the verdict's intervals."""
+    """`var_95_broken` is a share of the rows. The verdict's intervals allow for the recipes judged `together`."""
 
     months: int
     together: float
@@ -80,7 +80,8 @@ class RiskScores(Scores):
     def evidence(self) -> str:
         gains = self.measures["volatility"].against
         over = " and ".join(f"{gains[name].words()} over {RIVALS[name]}" for name in DECIDING)
-        return f"Over {counted(self.months, 'month')} of {counted(len(self.markets), 'market')}, the gain in volatility is {over}."
+        sample = f"{counted(self.months, 'month')} of {counted(len(self.markets), 'market')}"
+        return f"Over {sample}, the gain in volatility is {over}."
 
     def garch_sentence(self) -> str:
         gains = ", ".join(f"{own.against['garch'].words()} in {measure}" for measure, own in self.measures.items())
