@@ -41,6 +41,7 @@ FILES = Suite(
 def _bars(markets: MarketFiles, daily_bars: Markets, span: Span) -> pd.DataFrame:
     """A row for each market and day that has a bar or a fault, with a column for what each rule finds wrong."""
     closes, todays = [], {}
+    markets = {name: file for name, file in markets.items() if name not in daily_bars.unreadable}
     for name, file in markets.items():
         own, close = file.span_within(span), file.contents.frame["close"]
         accepted = close.index.isin(pd.to_datetime(list(file.settings.accept)))
@@ -83,10 +84,10 @@ def _for_each_market(suite: Suite) -> Suite:
 
     def frame(markets: MarketFiles, daily_bars: Markets, series: SeriesFiles) -> pd.DataFrame:
         frames, each = {}, daily_bars.each()
-        for name, file in markets.items():
+        for name, (bars_of_one, _) in each.items():
             # With no other series there is nothing to trace, and one bar shows that.
-            own = SimpleNamespace(bars=each[name][0].iloc[0 if series else -1 :])
-            frames[name] = call_with(suite.frame, {"data": file, "series": series, "daily_bars": own})
+            own = SimpleNamespace(bars=bars_of_one.iloc[0 if series else -1 :])
+            frames[name] = call_with(suite.frame, {"data": markets[name], "series": series, "daily_bars": own})
         rows = pd.concat(frames, names=["market"])
         return rows.assign(market=rows.index.get_level_values("market")).swaplevel()
 

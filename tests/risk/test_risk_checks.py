@@ -68,7 +68,7 @@ FAULTS = [
     ("daily_bars", "days_unique", reading(lambda bars: pd.concat([bars, bars.loc[[DAY]] * 1.001])), f"b {DAY}"),
     ("daily_bars", "months_consecutive", reading(lambda bars: bars.drop(bars.loc["2014-03"].index)), "b 2014-03-01"),
     ("daily_bars", "sample_reached", studying(sample={"end": "2020-03-31"}), "2019-12 is the last"),
-    ("daily_bars", "series_close_first", with_a_series(lag_days=0), "a: series.d"),
+    ("daily_bars", "series_close_first", with_a_series(lag_days=0, calendar="XNYS"), "a: series.d"),
     ("features", "no_look_ahead", computing("c.groupby(c.index.to_period('M')).transform('mean')"), "mine:f in a"),
     ("features", "no_look_ahead", computing("c if 'high' in bars else c.shift(-1)"), "Found: mine:f in c"),
     ("features", "features_repeatable", computing("c + np.random.rand()"), "mine:f in b"),
@@ -98,8 +98,10 @@ def test_every_check_of_this_kinds_own_has_a_fault_that_trips_it():
 
 
 def test_a_bar_from_the_future_is_named_with_its_market(desk):
-    with on("2019-12-30"):
-        assert "b 2019-12-31" in desk.failures("daily_bars")["no_future_bars"]
+    desk.bars(market("b", "2020-01-06"), "b.csv")
+    study(desk, sample={"end": "2020-01-31"})
+    with on("2020-01-03"):
+        assert "b 2020-01-06" in desk.failures("daily_bars")["no_future_bars"]
 
 
 def test_an_honest_feature_that_has_a_value_only_at_each_months_end_passes(desk):

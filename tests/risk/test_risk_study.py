@@ -55,9 +55,9 @@ def test_init_makes_a_market_of_each_symbol(desk, layout):
 
 
 def test_the_shortest_history_that_init_takes_can_be_scored(desk):
-    desk.bars(market("a", "2014-12-31"), "short.csv")
+    desk.bars(market("a", "2014-11-30"), "short.csv")
     assert "too short" in desk.say("init", "new", "--data", "short.csv").err
-    desk.bars(market("a", "2015-01-31"), "short.csv")
+    desk.bars(market("a", "2014-12-31"), "short.csv")
     drafted(desk, "--data", "short.csv")
     test = desk.ok("run", "new", "--open-test")["test"]
     assert (test["months"], test["verdict"]) == (3, "no_evidence")
