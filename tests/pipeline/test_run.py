@@ -226,3 +226,24 @@ def test_help_and_status_import_neither_dagster_nor_great_expectations(opened, w
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"dagster", "great_expectations", "jax"}
+
+
+def test_a_listed_daily_window_is_read_by_a_model_that_has_none_of_its_own(desk):
+    desk.study(features={"use": ["daily_window_3d"]})
+    desk.ok("run", "s")
+    rows = desk.results().rows
+    x, train = rows.filter(like="[t-"), rows["part"] == "train"
+    expected = make_pipeline(StandardScaler(), LogisticRegression()).fit(x[train], rows["y"][train])
+    predictions = desk.results().validation.predictions
+    assert x.shape[1] == 6
+    for column in ("probability", "logistic"):
+        np.testing.assert_allclose(
+            predictions[column], expected.predict_proba(x[rows["part"] == "validation"])[:, 1], atol=1e-3
+        )
+
+
+def test_a_window_that_is_added_for_one_candidate_changes_no_other(sealed):
+    alone = sealed.results().validation.scores["brier"]
+    sealed.study(models={"plain": {"kind": "logistic"}, "cnn": {"members": 1, "epochs": 1, "window": 5}})
+    sealed.ok("run", "s")
+    assert sealed.results().validation.leaderboard.set_index("candidate")["brier"]["plain"] == pytest.approx(alone)

@@ -38,6 +38,11 @@ def test_materialize_all_ends_green_and_sealed(desk):
         assert "y" not in shown[stage]["preview"].value.records[0].data
     assert len(shown["splits"]["purged"].value.records) == 2
     assert "data:image/svg+xml" in shown["validation"]["cost curve"].value
+    (unique,) = [check.metadata for check in result.get_asset_check_evaluations() if check.check_name == "days_unique"][
+        :1
+    ]
+    assert (unique["rows checked"].value, unique["unexpected rows"].value) == (len(make_bars()), 0)
+    assert unique["expectations"].value == "expect_column_values_to_be_unique(column=date)"
     assert all(spec.description for spec in define(desk.project, ["s"]).resolve_all_asset_specs())
     assert desk.results().test is None
 
