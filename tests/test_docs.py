@@ -3,12 +3,14 @@
 import re
 import shlex
 import tomllib
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
 from typer.main import get_command
 
+import ebbwatch
 from ebbwatch.firms.simulation import simulate
 from ebbwatch.workspace.project import Cluster
 from pipelines.cli import app
@@ -55,6 +57,7 @@ def test_getting_started_and_the_notebook_work_as_written(desk, monkeypatch):
     names = {}
     for block in blocks("python", "library.md"):
         exec(block, names)
+    assert not names["found"].passed
     assert names["results"].forecasts[-1]["month"] == "2026-12"
     assert np.isfinite(names["briers"]).all()
 
@@ -78,3 +81,17 @@ def test_links_lead_somewhere(page):
     folder = CHECKOUT if page == "README.md" else CHECKOUT / "docs"
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", PAGES[page])
     assert [target for target in targets if not (folder / target).exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        ("errors", "EbbwatchError"),
+        ("results", "load"),
+        ("splits", "PurgedWalkForward"),
+        ("models.estimators", "NetworkClassifier"),
+        ("models.estimators", "NetworkRegressor"),
+    ],
+)
+def test_a_name_is_still_where_a_released_manual_showed_it(module, name):
+    assert getattr(import_module(f"ebbwatch.{module}"), name) is getattr(ebbwatch, name)
