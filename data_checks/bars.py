@@ -10,14 +10,17 @@ import numpy as np
 import pandas as pd
 
 from data_checks import gxe
-from data_checks.suite import Check, Expectations, Suite, concerns, filled, finite, none_found, ordered
+from data_checks.suite import Check, Expectations, Suite, filled, finite, none_found, ordered
 from ebbwatch import clock
 from ebbwatch.market import quality
 from ebbwatch.market.bars import Data
 from ebbwatch.market.features import FeatureSet
-from ebbwatch.reading.faults import ROUNDING, RULES, Rule, day_range
+from ebbwatch.reading.faults import ROUNDING, RULES, Rule, day_range, has_no_range
 from ebbwatch.reading.source import ACTIVITY, BAR_COLUMNS, PRICES
 from ebbwatch.stages import Span
+
+# A doubt about an older day than this, counted from the file's last bar, is a note on history.
+RECENT = pd.Timedelta(days=35)
 
 
 def _used(data: Data, feature_set: FeatureSet) -> frozenset[str]:
@@ -36,6 +39,10 @@ def _faults(inspection: quality.Inspection, rule: Rule) -> pd.Series:
     return quality.faults(inspection, rule, inspection.used if rule.severity == "error" else frozenset(BAR_COLUMNS))
 
 
+def _is_history(days: pd.DatetimeIndex, data: Data) -> np.ndarray:
+    return days < data.contents.frame.index[-1] - RECENT
+
+
 def _bars(data: Data, feature_set: FeatureSet, span: Span) -> pd.DataFrame:
     """The bars in the order of the file, and beside them a column for each rule that says what it finds wrong."""
     inspection, bars = _inspection(data, feature_set, span), data.contents.frame
@@ -47,11 +54,18 @@ def _bars(data: Data, feature_set: FeatureSet, span: Span) -> pd.DataFrame:
         for name, own in bars.items()
         if name in ACTIVITY
     }
-    rows = bars.assign(date=bars.index.as_unit("ns"), **bounds, **traded).iloc[data.contents.filed]
+    # On a bar with no range, the close stands for the prices that it lacks.
+    stand_in = bars["close"].where(has_no_range(bars))
+    prices = {name: own.where(own.notna(), stand_in.to_numpy()) for name, own in bars.items() if name in PRICES}
+    rows = bars.assign(date=bars.index.as_unit("ns"), **bounds, **traded, **prices).iloc[data.contents.filed]
     accepted = rows.index.isin(pd.to_datetime(list(data.settings.accept)))
     rows = rows[rows["date"].between(span.first, span.last) & ~accepted]
     found = {rule.name: _faults(inspection, rule) for rule in RULES} | {"unused": quality.unused_faults(inspection)}
-    return rows.assign(previous=rows["date"].shift(), **{name: own.reindex(rows.index) for name, own in found.items()})
+    return rows.assign(
+        previous=rows["date"].shift(),
+        history=_is_history(rows.index, data),
+        **{name: own.reindex(rows.index) for name, own in found.items()},
+    )
 
 
 def _columns_present(data: Data, feature_set: FeatureSet) -> Expectations:
@@ -92,9 +106,14 @@ _NATIVE: dict[str, Callable[..., Expectations]] = {
 }
 
 
-def _check(rule: Rule) -> Check:
+# An idle day matters only in a column that the study uses, and then `activity_usable` watches for many of them.
+_NOTES: dict[str, str | bool] = {"activity_positive": True}
+
+
+def check_of(rule: Rule) -> Check:
     expect = _NATIVE.get(rule.name, lambda: none_found(rule.name))
-    return Check(rule.name, rule.holds, expect, rule.remedy, rule.severity, lambda rows: rows[rule.name])
+    note = _NOTES.get(rule.name, "history")
+    return Check(rule.name, rule.holds, expect, rule.remedy, rule.severity, lambda rows: rows[rule.name], note)
 
 
 BARS = Suite(
@@ -120,8 +139,9 @@ BARS = Suite(
             "They were sorted. See that no date is mistyped.",
             "warning",
             "next to {previous:%Y-%m-%d}",
+            note="history",
         ),
-        *map(_check, RULES),
+        *map(check_of, RULES),
         Check(
             "unused_columns_sound",
             "The columns that the study does not use are sound too.",
@@ -129,6 +149,7 @@ BARS = Suite(
             "This changes no result, but would stop a feature that needs the column.",
             "warning",
             "{unused}",
+            note=True,
         ),
     ],
 )
@@ -139,13 +160,31 @@ def _sessions(data: Data, feature_set: FeatureSet, span: Span) -> pd.DataFrame:
     inspection = _inspection(data, feature_set, span)
     found = {rule.name: _faults(inspection, rule) for rule in quality.calendar_rules(data.settings.calendar)}
     days = inspection.within(data.contents.frame["close"]).dropna().index
-    return pd.DataFrame(found, days.append([own.index for own in found.values()]).unique().sort_values())
+    days = days.append([own.index for own in found.values()]).unique().sort_values()
+    return pd.DataFrame(found, days).assign(history=_is_history(days, data))
 
 
-SESSIONS = Suite("sessions", _sessions, [_check(rule) for rule in quality.calendar_rules(None)])
+SESSIONS = Suite("sessions", _sessions, [check_of(rule) for rule in quality.calendar_rules(None)])
 
-READING = concerns(
+
+def _doubts(data: Data) -> pd.DataFrame:
+    """A row for each of the reader's warnings, or a blank one."""
+    doubts = pd.Series(data.contents.warnings or [""]).replace("", None)
+    return pd.DataFrame({"doubt": doubts, "note": doubts.isin(data.contents.notes)})
+
+
+READING = Suite(
     "reading",
-    {"file_reads_cleanly": ("No row or header of the file was in doubt.", "")},
-    lambda data: {"file_reads_cleanly": " ".join(data.contents.warnings)},
+    _doubts,
+    [
+        Check(
+            "file_reads_cleanly",
+            "No row or header of the file was in doubt.",
+            lambda: none_found("doubt"),
+            severity="warning",
+            detail="{doubt}",
+            note="note",
+        )
+    ],
+    whole_study=True,
 )

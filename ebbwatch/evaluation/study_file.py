@@ -33,6 +33,9 @@ class StudySettings(Settings, ABC):
     def calendar(self) -> str | None:
         """The exchange whose clock dates the study's forecasts."""
 
+    def calendar_of(self, market: str) -> str | None:
+        return self.calendar
+
     @property
     def own_features(self) -> Sequence[str]:
         """The user's own features, written "module:function"."""
@@ -81,6 +84,10 @@ class StudyFile(ABC, Generic[SettingsT, ScoresT]):
     def path_of(self, file: FileSettings) -> Path:
         return self.root / Path(file.path).expanduser()
 
+    def can_do_without(self, table: str) -> bool:
+        """Whether the study can go on while the file of this table is missing."""
+        return False
+
     def data_hash(self) -> str:
         """One digest of the bytes of every data file, as they are now."""
         digests = {}
@@ -89,6 +96,8 @@ class StudyFile(ABC, Generic[SettingsT, ScoresT]):
             try:
                 digests[table] = file_digest(path)
             except OSError as error:
+                if self.can_do_without(table):
+                    continue
                 raise DataError(
                     f"{path} cannot be read: {error.strerror}. "
                     f"Check {table}.path in studies/{self.name}.toml; it starts from the project folder."

@@ -9,11 +9,14 @@ from ebbwatch.evaluation.study_file import StudySettings
 from ebbwatch.firms.study import FirmStudy
 from ebbwatch.index.study import IndexStudy
 from ebbwatch.market.own_features import source_of
+from ebbwatch.risk.study import RiskStudy
 from ebbwatch.settings import explain, read_toml, unknown
 from ebbwatch.study import DraftRequest, Study
 from ebbwatch.workspace.project import BUNDLED, Project
+from ebbwatch.workspace.records import was_tested
 
 KINDS: dict[str, type[Study[Any, Any]]] = {
+    RiskStudy.kind: RiskStudy,
     IndexStudy.kind: IndexStudy,
     FirmStudy.kind: FirmStudy,
 }
@@ -34,7 +37,9 @@ def load_study(project: Project, name: str) -> Study[Any, Any]:
     except ValidationError as error:
         raise StudyError(explain(path, error)) from None
     code = source_of(settings.own_features, project.studies)
-    return kind(project.root, name, text, settings, code, _is_example(project, name, settings))
+    study = kind(project.root, name, text, settings, code, _is_example(project, name, settings))
+    earlier = study.with_earlier_defaults()
+    return earlier if earlier and was_tested(project, earlier) else study
 
 
 def _is_example(project: Project, name: str, settings: StudySettings) -> bool:
