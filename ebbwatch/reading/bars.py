@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from ebbwatch.calendars import time_zone
+from ebbwatch.calendars import last_session, time_zone
 from ebbwatch.errors import DataError
 from ebbwatch.reading.bar_columns import choose_columns, doubts_about_the_close, other_numbers
 from ebbwatch.reading.cells import first_place
@@ -63,7 +63,7 @@ def read_bar_file(path: Path, settings: DataSettings) -> BarFile:
         frame = frame.set_axis(pd.Index(days, name="date")).sort_index(kind="stable")
         _require_daily(frame[frame["reason"] == ""], columns)
 
-    notes = []
+    notes: list[str] = []
     if table.attrs.get("ends_in") == columns["close"]:
         notes.append("No line break follows the file's last close: check that it has all its digits.")
     kept = frame[frame["reason"] == ""]
@@ -71,7 +71,8 @@ def read_bar_file(path: Path, settings: DataSettings) -> BarFile:
         if doubt.proven:
             frame.loc[frame.index == kept.index[-1], "reason"] = f"an unfinished intraday bar, {doubt.reason}"
         else:
-            notes.append(f"The last bar, {kept.index[-1].date()}, may be unfinished: {doubt.reason}.")
+            said = f"The last bar, {kept.index[-1].date()}, may be unfinished: {doubt.reason}."
+            (warnings if _awaits_a_decision(kept.index, settings) else notes).append(said)
     aside = frame[frame["reason"] != ""]
     notes += [f"Set aside {some(own.index[::-1].astype(str), 5)}: {why}." for why, own in aside.groupby("reason")]
     kept = frame[frame.pop("reason") == ""]
@@ -118,6 +119,12 @@ def _without_zero_ranges(frame: pd.DataFrame) -> pd.DataFrame:
         name: frame[name].mask(rangeless & (frame[name] == 0)) for name in ("open", "high", "low") if name in frame
     }
     return frame.assign(**blanked)
+
+
+def _awaits_a_decision(days: pd.DatetimeIndex, settings: DataSettings) -> bool:
+    """Whether the last of the days closes a month, and the user has yet to accept it."""
+    last = days[-1]
+    return last >= last_session(last.to_period("M"), settings.calendar, days) and last.date() not in settings.accept
 
 
 def _places_in_file(days: pd.Series) -> np.ndarray:

@@ -66,6 +66,7 @@ def test_tonghuashun_has_volume_and_turnover_and_so_a_doubt_about_its_last_bar()
     bars = case("tonghuashun.xls")
     assert (bars.columns["volume"], bars.columns["turnover"]) == ("总手", "金额")
     assert "2023-06-30, may be unfinished" in bars.warnings[0]
+    assert (len(bars.notes), len(case("tonghuashun.xls", accept={"2023-06-30": "a half day"}).notes)) == (0, 1)
 
 
 def test_a_file_with_no_header_is_refused_with_its_columns_and_the_setting():
