@@ -101,8 +101,9 @@ def _stray_closes(bars: pd.DataFrame) -> pd.Series:
     """A close that has left its own bar, however wild the day. An adjusted one leaves the bars beside it too."""
     beyond = beyond_range(bars["close"], *day_range(bars))
     beside = np.fmax(beyond.shift(), beyond.shift(-1))
-    # Where the close has hardly moved, it is the range that is wrong.
-    stray = (beyond > _STRAY_CLOSE) & (beside < beyond / 2) & (moves(bars["close"]).abs() > beyond / 2)
+    # Where the close moves little both to the bar and from it, it is the range that is wrong.
+    size = moves(bars["close"]).abs()
+    stray = (beyond > _STRAY_CLOSE) & (beside < beyond / 2) & (np.fmax(size, size.shift(-1)) > beyond / 2)
     return say(bars["close"], stray, "close {:g} is far outside low and high")
 
 

@@ -16,7 +16,6 @@ from tests.reading.conftest import walk
 day = pd.Timestamp
 EVERY_DAY = pd.date_range("2020-01-01", "2024-03-29")
 SUNDAY_TO_THURSDAY = EVERY_DAY[~EVERY_DAY.day_of_week.isin([4, 5])]
-PRICES = ["open", "high", "low", "close"]
 
 
 @pytest.mark.parametrize(
@@ -110,3 +109,10 @@ def test_a_few_days_alone_cannot_show_a_crash_to_be_a_spike():
 def test_an_adjusted_close_is_no_stray():
     bars = walk(pd.bdate_range("2023", periods=80))
     assert spikes(bars.assign(close=bars["close"] * np.where(np.arange(80) < 40, 0.5, 0.52))) == []
+
+
+def test_a_bad_print_that_hides_a_real_move_is_found_by_its_range():
+    bars = walk(pd.bdate_range("2023", periods=80))
+    bars.iloc[40:, :4] *= 1.25
+    bars.loc[bars.index[40], "close"] *= 0.8
+    assert spikes(bars) == [bars.index[40]]
