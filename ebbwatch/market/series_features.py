@@ -18,13 +18,15 @@ def series_of(name: str) -> str | None:
     return match[2] if match else None
 
 
-def series_feature(name: str, declared: Collection[str]) -> Callable[[pd.DataFrame], pd.Series | pd.DataFrame]:
+def series_feature(
+    name: str, declared: Collection[str], *, daily: bool = False
+) -> Callable[[pd.DataFrame], pd.Series | pd.DataFrame]:
     """The feature, with the series in place of the close: as it was public on each of the study's own sessions."""
     feature, _, series = name.removesuffix(")").partition("(")
     if series not in declared:
         hint = unknown("series", series, list(declared)) if declared else f"add a table [series.{series}]."
         raise StudyError(f"{name}: {hint}")
-    built_in = indicator(feature)
+    built_in = indicator(feature, daily=daily)
     if built_in.needs != {"close"} or feature.startswith(("daily_window", "month_of_year")):
         raise StudyError(f"{name}: only a feature that makes one column from closes alone can be applied to a series.")
 
