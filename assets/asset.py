@@ -13,6 +13,7 @@ from data_checks.data_docs import write_data_docs
 from data_checks.suite import Suite
 from ebbwatch import clock
 from ebbwatch.errors import DataError, EbbwatchError, StudyError, exit_status_of
+from ebbwatch.exchanges import keep_exchanges
 from ebbwatch.files import digest
 from ebbwatch.findings import Checked, Finding
 from ebbwatch.live import webhook
@@ -80,6 +81,7 @@ class Asset:
 
     def _materialize(self, step: Step) -> dg.MaterializeResult[Any]:
         cache_compilations(step.project.cache / "jax")
+        keep_exchanges(step.project.cache / "calendars")
         metadata = self.materialize(step)
         step.store.note(self.name, step.checked)
         version = metadata.get("address") or digest(repr(metadata))[:32]

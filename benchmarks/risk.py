@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 import tomlkit
 
+from benchmarks.interfaces import IMPORTS
 from benchmarks.measuring import EBBWATCH, Measure, ebbwatch, measure, row, table
 from ebbwatch import read_bars
 from ebbwatch.calendars import fitting_calendar
@@ -39,7 +40,6 @@ from ebbwatch.workspace.project import Project
 
 Bars = dict[str, pd.DataFrame]
 NETWORK = {"kind": "network", "members": 5, "epochs": 10}
-IMPORTS = "import pipelines.launch, data_checks.adapter"
 
 
 def reference_markets(data: Path) -> Bars:
@@ -191,7 +191,7 @@ def speed(root: Path, data: Path) -> None:
     for name, bars in going_on.items():
         bars.to_csv(root / f"{name}.csv")
     refresh = _timed("`refresh`, one new bar each", EBBWATCH, "refresh", "--project", root)
-    imports = _timed("importing Dagster and Great Expectations", sys.executable, "-c", IMPORTS)
+    imports = _timed("the imports alone", *IMPORTS)
     print(f"\nThe run is {plain.seconds / ours.seconds:.1f} times as fast as the script.")
     print(f"The refresh takes {refresh.seconds / imports.seconds:.1f} times the imports.")
 

@@ -1,23 +1,14 @@
 """Which days an exchange trades, and when it closes."""
 
-from functools import cache
-
-import exchange_calendars
 import numpy as np
 import pandas as pd
-from exchange_calendars import ExchangeCalendar
 
-from ebbwatch.errors import StudyError
-from ebbwatch.settings import unknown
+from ebbwatch.exchanges import exchange
 
-# The span built for a calendar that has no bounds of its own.
-_EARLIEST, _LATEST = pd.Timestamp("1920-01-01"), pd.Timestamp("2060-12-31")
 # The calendars tried on a file that names none, likeliest first.
 _COMMON = ("XSHG", "XNYS", "XHKG", "XTKS", "XETR", "XPAR", "XLON", "XBOM", "XTSE", "XASX", "XSWX", "XTAI")
 # Building a calendar takes time, so these are tried only if none of those fits.
 _OTHERS = ("ASEX", "XSTO", "XWAR", "XIST", "XSES", "XKLS", "XNZE", "XJSE", "XMEX", "BVMF")
-# Exchanges that keep another's sessions, and have no calendar of their own.
-_ALIASES = {"XSHE": "XSHG"}
 _FIT_BARS, _FIT_MISSES = 750, 0.012
 _FEWEST_TO_SHOW_A_WEEK, _BARS_OF_HALF_A_YEAR = 20, 130
 
@@ -27,13 +18,13 @@ FIRST_OPEN, FIRST_CLOSE, LAST_CLOSE = (pd.Timedelta(hours=hours) for hours in (-
 
 def sessions(calendar: str, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
     """Return the sessions from `first` to `last`, as far as the calendar reaches."""
-    days = _built(calendar).sessions
+    days = exchange(calendar).closes.index
     return days[(days >= first) & (days <= last)].rename("date")
 
 
 def covers(calendar: str, days: pd.DatetimeIndex) -> pd.Series:
     """Say for each day whether the calendar knows if it is a session."""
-    return days.to_series().between(*_reach(calendar))
+    return days.to_series().between(*exchange(calendar).reach)
 
 
 def trading_week(days: pd.DatetimeIndex | None) -> pd.offsets.CustomBusinessDay:
@@ -50,7 +41,7 @@ def trading_week(days: pd.DatetimeIndex | None) -> pd.offsets.CustomBusinessDay:
 def last_session(month: pd.Period, calendar: str | None, days: pd.DatetimeIndex | None = None) -> pd.Timestamp:
     """Return the month's last session. Where no calendar covers it, that is by the week of the market's `days`."""
     end = month.end_time.normalize()
-    if calendar and end <= _reach(calendar)[1] and len(known := sessions(calendar, month.start_time, end)):
+    if calendar and end <= exchange(calendar).reach[1] and len(known := sessions(calendar, month.start_time, end)):
         return known[-1]
     return trading_week(None if days is None else days[days <= end]).rollback(end)
 
@@ -64,15 +55,15 @@ def was_shut(month: pd.Period, calendar: str | None) -> bool:
 
 def closing_times(calendar: str) -> pd.Series:
     """Return the time of each session's close, by day."""
-    return _built(calendar).closes
+    return exchange(calendar).closes
 
 
 def closing_time(day: pd.Timestamp, calendar: str) -> pd.Timestamp:
     """Return the day's close in the exchange's zone; the regular close on a day that the calendar lacks."""
-    built = _built(calendar)
-    if day in built.sessions:
-        return built.closes[day].tz_convert(built.tz)
-    return pd.Timestamp.combine(day.date(), built.close_times[-1][1]).tz_localize(built.tz)
+    known = exchange(calendar)
+    if day in known.closes:
+        return known.closes[day].tz_convert(known.zone)
+    return pd.Timestamp(f"{day.date()} {known.regular_close}", tz=known.zone)
 
 
 def first_close(month: pd.Period, calendar: str | None, days: pd.DatetimeIndex | None = None) -> pd.Timestamp:
@@ -88,12 +79,12 @@ def first_close(month: pd.Period, calendar: str | None, days: pd.DatetimeIndex |
 
 def time_zone(calendar: str | None) -> str:
     """Return the exchange's time zone, or UTC where there is no calendar."""
-    return str(_kind(calendar).tz) if calendar else "UTC"
+    return exchange(calendar).zone if calendar else "UTC"
 
 
 def calendar_end(calendar: str | None) -> pd.Timestamp | None:
     """Return the last day that the calendar knows, or None if its rules go on for ever."""
-    return _kind(calendar).bound_max() if calendar else None
+    return exchange(calendar).reach[1] if calendar and exchange(calendar).ends else None
 
 
 def fitting_calendar(days: pd.DatetimeIndex) -> str | None:
@@ -111,23 +102,3 @@ def _best_fit(days: pd.DatetimeIndex, calendars: tuple[str, ...]) -> str | None:
             if not misses[calendar]:
                 break
     return min((name for name in misses if misses[name] <= _FIT_MISSES), key=misses.__getitem__, default=None)
-
-
-@cache
-def _kind(calendar: str) -> type[ExchangeCalendar]:
-    calendar, known = _ALIASES.get(calendar.upper(), calendar), exchange_calendars.get_calendar_names()
-    if calendar.upper() not in known and calendar not in known:
-        raise StudyError(f"data.calendar: {unknown('calendar', calendar.upper(), known)}")
-    # A calendar's zone and bounds are on its class, which the library offers only through an instance.
-    return type(exchange_calendars.get_calendar(calendar if calendar in known else calendar.upper()))
-
-
-@cache
-def _reach(calendar: str) -> tuple[pd.Timestamp, pd.Timestamp]:
-    kind = _kind(calendar)
-    return kind.bound_min() or _EARLIEST, kind.bound_max() or _LATEST
-
-
-@cache
-def _built(calendar: str) -> ExchangeCalendar:
-    return _kind(calendar)(*_reach(calendar))

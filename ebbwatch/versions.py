@@ -7,7 +7,7 @@ from pathlib import Path
 from ebbwatch.files import digest, file_digest
 
 _PACKAGES = Path(__file__).parents[1]
-_LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "jax", "jaxlib", "optax", "exchange-calendars")
+_LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "jax", "jaxlib", "optax", "arch", "exchange-calendars")
 _READERS = ("pyarrow", "tables", "python-calamine", "charset-normalizer", "great-expectations")
 # Code that only shows, records or announces what the stages made.
 _AFTER_THE_STAGES = {"report", "records", "live", "results.py", "page.py", "figures.py", "backtest.py", "data_docs.py"}

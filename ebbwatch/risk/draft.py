@@ -17,9 +17,8 @@ from ebbwatch.reading.bars import read_bar_file
 from ebbwatch.reading.faults import one_a_day
 from ebbwatch.reading.files import naming
 from ebbwatch.risk.finding import find_markets
-from ebbwatch.risk.markets import MarketFile, faults_of
+from ebbwatch.risk.markets import MarketFile
 from ebbwatch.risk.settings import CHOSEN_ON, Alert, Features, MarketSettings, RiskSplit
-from ebbwatch.stages import Span
 from ebbwatch.study import DraftRequest
 
 # Older bars often have no range and many faults, so a long history starts here.
@@ -76,11 +75,10 @@ def _survey(path: Path, settings: MarketSettings) -> _Market:
     if not settings.calendar and (fitted := fitting_calendar(file.contents.frame.index)):
         # The calendar's zone can move a time stamp to another day.
         file = MarketFile(path, settings.model_copy(update={"calendar": fitted}), read_bar_file)
-    bars = file.contents.frame
-    days = bars["close"].dropna().index
+    days = file.contents.frame["close"].dropna().index
     with naming(path):
         last_month = months.complete_months(days, days[-1], file.settings.calendar)[-1]
-    found = faults_of(file, FeatureSet(Features().use, (), {}, path.parent).columns_used(bars.columns), Span())
+    found = file.survey(FeatureSet(Features().use, (), {}, path.parent)).faults
     faults = one_a_day([own for rule, own in found.items() if rule.severity == "error"])
     return _Market(file.settings, days, last_month, faults)
 

@@ -3,25 +3,27 @@
 `arch` estimates the parameters. The paths are drawn here, where one set of draws can serve every month of a refit.
 """
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from scipy.linalg import solve_banded
 
 from ebbwatch.risk import quantiles
 from ebbwatch.risk.arrays import Arrays
 from ebbwatch.risk.columns import SESSIONS
 from ebbwatch.risk.forecaster import QuantileForecaster
+from ebbwatch.risk.garch_fit import estimate
 from ebbwatch.risk.outcomes import measure_paths
 from ebbwatch.risk.rivals import by_market, known_to, no_forecasts, within
-from ebbwatch.startup import quick_imports
 
 PATHS = 2_000
 _FEWEST_RETURNS, _LONGEST_MONTH, _FIRST_DAYS = 250, 31, 75
+# Starting a process and importing `arch` in it takes as long as this many fits.
+_WORTH_WORKERS = 100
 _DRAWS = np.random.default_rng(0).random((_LONGEST_MONTH, PATHS))
 
 
@@ -33,12 +35,15 @@ class Garch(QuantileForecaster):
 
     def fit(self, rows: pd.DataFrame, folds: Sequence[np.ndarray]) -> Iterator[Arrays]:
         returns, days, markets = rows["return"].to_numpy(), rows["known"].to_numpy(), by_market(rows)
-        for fold in folds:
-            own = within(fold, markets, _FEWEST_RETURNS)
+        learned = [within(fold, markets, _FEWEST_RETURNS) for fold in folds]
+        samples = [positions for own in learned for positions in own.values()]
+        workers = Parallel(-1 if len(samples) >= _WORTH_WORKERS else 1, batch_size=16, max_nbytes=None)
+        estimates = iter(workers(delayed(estimate)(returns[positions]) for positions in samples))
+        for own in learned:
             yield Arrays(
                 {
                     "markets": np.array(list(own), dtype=str),
-                    "parameters": np.array([estimate(returns[positions]) for positions in own.values()]),
+                    "parameters": np.array([next(estimates) for _ in own]),
                     "learned": np.array([days[positions[[0, -1]]] for positions in own.values()], "datetime64[D]"),
                 }
             )
@@ -59,18 +64,6 @@ class Garch(QuantileForecaster):
     @cached_property
     def _series(self) -> dict[str, pd.Series]:
         return dict(iter(self.returns.set_index("known").groupby("entity")["return"]))
-
-
-def estimate(returns: np.ndarray) -> np.ndarray:
-    """The mean, omega, alpha, gamma and beta of returns that are plain fractions."""
-    with quick_imports():
-        from arch import arch_model
-
-    # The optimiser works best on returns of about unit size.
-    unit = returns.std() or 1.0
-    with warnings.catch_warnings(action="ignore"):
-        fitted = arch_model(returns / unit, p=1, o=1, q=1, rescale=False).fit(disp="off", show_warning=False)
-    return fitted.params.to_numpy() * [unit, unit**2, 1, 1, 1]
 
 
 def variances(parameters: np.ndarray, shocks: np.ndarray) -> np.ndarray:

@@ -20,6 +20,17 @@ from ebbwatch.risk.settings import MarketSettings
 from ebbwatch.stages import Span, Stage
 
 
+@dataclass(frozen=True)
+class Survey:
+    """A file's bars, and by rule the faulty days that are not accepted."""
+
+    file: BarFile
+    faults: dict[Rule, pd.Series]
+
+
+_SURVEYS: dict[object, tuple[object, Survey]] = {}
+
+
 class MarketFile(DataFile[MarketSettings, BarFile]):
     """A market's file. If it is missing, that is one market's trouble."""
 
@@ -29,6 +40,20 @@ class MarketFile(DataFile[MarketSettings, BarFile]):
             return super().identity
         except OSError:
             return [None, self.settings]
+
+    def survey(self, feature_set: FeatureSet) -> Survey:
+        """A refresh asks twice, for the sample and for the whole file, so a file's last survey is kept."""
+        stamp = (feature_set.identity, self._stamp())
+        key = (self._path, self.settings.symbol, self.settings.key)
+        if key not in _SURVEYS or _SURVEYS[key][0] != stamp:
+            _SURVEYS[key] = stamp, _survey(self.contents, self.settings, feature_set)
+        self.contents = _SURVEYS[key][1].file
+        return _SURVEYS[key][1]
+
+    def _stamp(self) -> object:
+        """All that a reading depends on. Whether the last bar is finished turns on the file's time and the clock."""
+        saved = self._path.stat().st_mtime_ns if self._path.exists() else None
+        return self.identity, saved, clock.now().floor("h")
 
     def span_within(self, sample: Span) -> Span:
         starts: list[date] = [start for start in (sample.start, self.settings.start) if start]
@@ -77,13 +102,13 @@ def in_market_terms(text: str, market: str = "NAME") -> str:
     return text.replace("start the sample later", f"set markets.{market}.start later")
 
 
-def faults_of(file: MarketFile, used: frozenset[str], span: Span) -> dict[Rule, pd.Series]:
-    """By rule, the faulty days that are not accepted. Only the columns that are `used` can stop a market."""
-    inspection = quality.Inspection(file.contents, file.settings, used, span.first, span.last)
-    return {
-        rule: quality.faults(inspection, rule, used if rule.severity == "error" else used | set(BAR_COLUMNS[:4]))
-        for rule in rules_for(file.settings)
-    }
+def _survey(file: BarFile, settings: MarketSettings, feature_set: FeatureSet) -> Survey:
+    """Only the columns that the study uses are looked at."""
+    used = feature_set.columns_used(file.frame.columns)
+    if absent := sorted(used - set(file.frame.columns)):
+        raise DataError(f"There is no {absent[0]} column. Name it in data.columns, or use features that do without.")
+    inspection = quality.Inspection(file, settings, used)
+    return Survey(file, {rule: quality.faults(inspection, rule, used) for rule in rules_for(settings)})
 
 
 @dataclass(frozen=True)
@@ -128,7 +153,7 @@ def daily_bars(markets: MarketFiles, series: SeriesFiles, span: Span, feature_se
     for name, file in sorted(markets.items()):
         own_span = file.span_within(span)
         try:
-            found = faults_of(file, _columns_used(file, feature_set), own_span)
+            found = {rule: _within(days, own_span) for rule, days in file.survey(feature_set).faults.items()}
             daily = one_market.daily_bars.compute(file, series, own_span, feature_set) if _sound(found) else None
             ends = _month_ends(daily, file.settings) if daily else None
         except DataError as error:
@@ -150,14 +175,8 @@ def daily_bars(markets: MarketFiles, series: SeriesFiles, span: Span, feature_se
     )
 
 
-def _columns_used(file: MarketFile, feature_set: FeatureSet) -> frozenset[str]:
-    present = file.contents.frame.columns
-    used = feature_set.columns_used(present)
-    if absent := sorted(used - set(present)):
-        raise DataError(
-            f"There is no {absent[0]} column. Name it in data.columns, or use features that do not need it."
-        )
-    return used
+def _within(faults: pd.Series, span: Span) -> pd.Series:
+    return faults[(faults.index >= span.first) & (faults.index <= span.last)] if len(faults) else faults
 
 
 def _blocks(rule: Rule, days: pd.Series) -> bool:
