@@ -54,7 +54,9 @@ def calendar_rules(calendar: str | None) -> tuple[Rule, ...]:
 
 def faults(inspection: Inspection, rule: Rule, columns: frozenset[str]) -> pd.Series:
     """Return the days of the span, other than accepted ones, on which these columns break the rule."""
-    found = inspection.within(rule.faults(inspection.bars.frame, columns))
+    if (found := rule.faults(inspection.bars.frame, columns)).empty:
+        return found
+    found = inspection.within(found)
     return found[~found.index.isin(pd.to_datetime(list(inspection.settings.accept)))]
 
 

@@ -18,6 +18,7 @@ _LEAP = np.log(3)
 _STRAY_CLOSE = np.log(1.1)
 _STRAY_ACTIVITY, _BEYOND_ANY_SURGE = np.log(25), np.log(50)
 _STALE_BARS = 10
+_NO_FAULTS = pd.Series([], pd.DatetimeIndex([]), dtype="str")
 # A close may lie outside its low and high by this factor, since vendors round them differently.
 ROUNDING = 1 + 1e-4
 
@@ -46,13 +47,16 @@ class Rule:
 
 def one_a_day(found: list[pd.Series]) -> pd.Series:
     """Join lists of faults, keeping the first fault of each day."""
-    faults = pd.concat([pd.Series([], pd.DatetimeIndex([]), dtype="str"), *found])
+    if not any(map(len, found)):
+        return _NO_FAULTS.copy(deep=False)
+    faults = pd.concat([_NO_FAULTS, *found])
     return faults[~faults.index.duplicated()].sort_index()
 
 
 def say(values: pd.Series, where: pd.Series | np.ndarray, template: str) -> pd.Series:
     """Put the values of the faulty days into words."""
-    return values[np.asarray(where)].map(template.format).astype("str")
+    faulty = np.asarray(where)
+    return values[faulty].map(template.format).astype("str") if faulty.any() else one_a_day([])
 
 
 def _repeated_days(bars: pd.DataFrame, column: str) -> pd.Series:
