@@ -83,11 +83,11 @@ def _for_each_market(suite: Suite) -> Suite:
     """A suite on one market's file and bars, with every market's rows in its frame."""
 
     def frame(markets: MarketFiles, daily_bars: Markets, series: SeriesFiles) -> pd.DataFrame:
-        frames, each = {}, daily_bars.each()
-        for name, (bars_of_one, _) in each.items():
-            # With no other series there is nothing to trace, and one bar shows that.
-            own = SimpleNamespace(bars=bars_of_one.iloc[0 if series else -1 :])
-            frames[name] = call_with(suite.frame, {"data": markets[name], "series": series, "daily_bars": own})
+        # With no other series there is nothing to trace, and one bar of each market shows that.
+        traced, frames = daily_bars.bars if series else daily_bars.bars.drop_duplicates("market"), {}
+        for name, own in traced.groupby("market"):
+            values = {"data": markets[name], "series": series, "daily_bars": SimpleNamespace(bars=own)}
+            frames[name] = call_with(suite.frame, values)
         rows = pd.concat(frames, names=["market"])
         return rows.assign(market=rows.index.get_level_values("market")).swaplevel()
 
