@@ -37,3 +37,17 @@ def test_no_file_of_a_project_keeps_a_secret_and_code_with_another_url_is_anothe
 
     desk.code(feature.format("b"))
     assert desk.results().test is None
+
+
+def test_a_url_in_place_of_a_path_is_refused_and_not_repeated(desk):
+    desk.study(data={"path": "https://me:s3cret@example.org/a.csv"})
+    reply = desk.say("run", "s")
+    assert (reply.status, "this is a URL" in reply.err, "s3cret" in reply.out + reply.err) == (2, True, False)
+
+
+def test_a_url_in_an_f_string_is_no_obstacle(desk):
+    desk.code(
+        "def f(bars):\n    f\"see https://example.org/{bars.attrs.get('id')}\"\n    return bars['close'].diff()\n"
+    )
+    desk.study(features={"use": ["mine:f"]})
+    assert desk.ok("status", "s")["sealed"]

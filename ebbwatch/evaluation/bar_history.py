@@ -78,15 +78,26 @@ class BarHistory(History):
         return replace(self, frames={"bars": bars.reset_index(), "month_ends": month_ends.to_frame(index=False)})
 
     def shortfalls(self, day: pd.Timestamp) -> list[Shortfall]:
-        data, since = self.data, pd.Timestamp(self.sample.end).replace(day=1)
-        found = wholeness.missing_sessions(self.days, since, day, data.calendar, data.accept)
-        if day.date() not in data.accept:
-            doubt = doubt_last_bar(self.file, self.bars, data.calendar) if day == self.days[-1] else None
-            found += wholeness.unfinished_bar(self.bars, day, data.calendar, doubt)
+        found = self._lacking_in_bars(day, since=pd.Timestamp(self.sample.end).replace(day=1))
         dates = self.frames["series_dates"]
         for name in self.feature_set.series_used():
             own = pd.DatetimeIndex(dates.loc[dates["series"] == name, "date"])
-            found += wholeness.series_behind(name, own, self.series[name], day, data.calendar)
+            found += wholeness.series_behind(name, own, self.series[name], day, self.data.calendar)
+        return found
+
+    def unsettled(self, day: pd.Timestamp) -> str | None:
+        if wholeness.waited_long_enough(day, self.data.calendar):
+            return None
+        # A thin bar that later ones follow is finished.
+        lacking = self._lacking_in_bars(day, since=day.replace(day=1), unfinished=day == self.days[-1])
+        return " ".join(each.cause for each in lacking) or None
+
+    def _lacking_in_bars(self, day: pd.Timestamp, since: pd.Timestamp, *, unfinished: bool = True) -> list[Shortfall]:
+        data = self.data
+        found = wholeness.missing_sessions(self.days, since, day, data.calendar, data.accept)
+        if unfinished and day.date() not in data.accept:
+            doubt = doubt_last_bar(self.file, self.bars, data.calendar) if day == self.days[-1] else None
+            found += wholeness.unfinished_bar(self.bars, day, data.calendar, doubt)
         return found
 
     def awaited(self) -> tuple[str, str] | None:

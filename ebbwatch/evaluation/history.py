@@ -59,6 +59,10 @@ class History(ABC):
         return None
 
     @property
+    def closes_by_market(self) -> dict[str, pd.Series]:
+        return {name: market.closes for name, market in self.markets.items() if market.closes is not None}
+
+    @property
     @abstractmethod
     def decision_days(self) -> pd.DatetimeIndex:
         """The days on which a forecast is made, whether or not every feature has a value then."""
@@ -78,6 +82,10 @@ class History(ABC):
     @abstractmethod
     def shortfalls(self, day: pd.Timestamp) -> list[Shortfall]:
         """What the inputs of the decision on `day` lack."""
+
+    def unsettled(self, day: pd.Timestamp) -> str | None:
+        """Say so if an outcome that becomes known on `day` could still change, because bars are awaited."""
+        return None
 
     def awaited(self) -> tuple[str, str] | None:
         """The month whose forecast is due while the data have yet to reach its decision day, and why."""

@@ -138,8 +138,15 @@ def _identity(settings: dict[str, Any], code: dict[str, str]) -> dict[str, Any]:
     candidates = sorted(settings["models"].values(), key=lambda model: json.dumps(model, sort_keys=True))
     return settings | {
         "models": {str(number): model for number, model in enumerate(candidates, 1)},
-        "code": {module: ast.unparse(ast.parse(source)) for module, source in code.items()},
+        "code": {module: _without_layout(source) for module, source in code.items()},
     }
+
+
+def _without_layout(source: str) -> str:
+    try:
+        return ast.unparse(ast.parse(source))
+    except SyntaxError:  # Cutting a URL out of an f-string can leave one.
+        return source
 
 
 def _leaves(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

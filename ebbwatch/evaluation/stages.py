@@ -2,8 +2,8 @@
 
 import json
 import math
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import pandas as pd
 
@@ -11,6 +11,8 @@ from ebbwatch.evaluation.forecaster import Forecaster
 from ebbwatch.evaluation.task import Task
 from ebbwatch.evaluation.validation import Validation
 from ebbwatch.evaluation.walk_forward import Refit, Walk
+from ebbwatch.market.months import monthly_returns
+from ebbwatch.reading.source import BAR_COLUMNS
 from ebbwatch.scoring.scores import ScoresT
 from ebbwatch.splits import Outline, Split, Table, one_table
 from ebbwatch.stages import Stage
@@ -21,10 +23,21 @@ WHOLE = ""
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """What the ledger recognises: a series by its `returns` by month, and a panel by its `firms`."""
+    """What the ledger recognises: a series by its `returns` by month, and a panel by its `firms`.
+
+    `inputs` are the other series that are joined to it, by name and month. They tell one recipe from another.
+    """
 
     returns: dict[str, float]
     firms: tuple[str, ...] = ()
+    inputs: dict[str, dict[str, float]] = field(default_factory=dict)
+
+    @classmethod
+    def of_bars(cls, at_month_ends: pd.DataFrame) -> Self:
+        others = at_month_ends.drop(columns=list(BAR_COLUMNS), errors="ignore").select_dtypes("number")
+        by_month = others.set_axis(others.index.strftime("%Y-%m"))
+        inputs = {name: values.dropna().to_dict() for name, values in by_month.items()}
+        return cls(monthly_returns(at_month_ends["close"]), inputs=inputs)
 
 
 Fingerprints = dict[str, Fingerprint]

@@ -36,7 +36,7 @@ def features(daily_bars: DailyBars, monthly_bars: MonthlyBars, feature_set: Feat
 def labels(daily_bars: DailyBars, monthly_bars: MonthlyBars, label: Label) -> Labels:
     """Whether the months after each month's end went badly, and the day on which that became known."""
     rows = make_labels(daily_bars.bars["close"], monthly_bars.bars.index, label)
-    return Labels(rows=rows, fingerprints={WHOLE: Fingerprint(months.monthly_returns(monthly_bars.bars["close"]))})
+    return Labels(rows=rows, fingerprints={WHOLE: Fingerprint.of_bars(daily_bars.bars.loc[monthly_bars.bars.index])})
 
 
 STAGES = (daily_bars, monthly_bars, features, labels)

@@ -6,6 +6,7 @@ from ebbwatch.records.attempts import attempts_of
 from ebbwatch.records.database import Records
 from ebbwatch.records.openings import files_of
 from ebbwatch.report.contents import Attempt
+from ebbwatch.scoring.wording import OTHER_DATA
 from ebbwatch.settings import unknown
 from ebbwatch.workspace.kinds import KINDS
 
@@ -19,7 +20,7 @@ def history_of(records: Records, study: str) -> list[Attempt]:
         changes = []
         if before:
             changes = changes_between(kind.recipe_type, (before.settings, before.code), (row.settings, row.code))
-            changes = changes or ["the data are another series"]
+            changes = changes or [OTHER_DATA]
         scores = kind.scores_type.model_validate(row.scores) if row.scores else None
         attempts.append(Attempt(row.at, row.tag, changes, scores))
     return attempts

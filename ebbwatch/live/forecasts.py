@@ -68,7 +68,7 @@ def refresh(gate: Gate, store: Store, tested: Tested[Any], latest: LatestRows, a
         store.require_same_data()
         days = [forecast.predictions["decided"].max() for forecast in new]
         added = log.issue(new, *model.to_keep(days, accepted=accepted and bool(new)))
-        log.settle(_labels(_as_recorded(Table(matured), names).rows, names))
+        log.settle(_labels(_as_recorded(Table(_settled(matured, history)), names).rows, names))
     held = [
         replace(hold, market=market)
         for market, own in standings.items()
@@ -99,7 +99,13 @@ def _standing(model: TestedModel, market: str, issued: list[Forecast], accept: s
     history, tested = model.history.markets[market], model.tested
     done = _months_of(issued, tested.recorded_name(market))
     after_the_test = history.decision_days[history.decision_days >= pd.Timestamp(tested.months.last)]
-    due = [day for day in after_the_test if month_after(day) not in done]
+    # A month that had no row, and that later forecasts have passed, is due again only if it gains one.
+    with_rows, newest = set(model.walk.rows["decided"].unique()), max(done, default="")
+    due = [
+        day
+        for day in after_the_test
+        if month_after(day) not in done and (month_after(day) > newest or day in with_rows)
+    ]
     lacking = {day: history.shortfalls(day) + model.shortfalls(day, market) for day in due}
     held = [] if accept else holds_from(lacking, model.study.name)
     first_held = due[-len(held)] if held else _NEVER
@@ -138,6 +144,14 @@ def _matured(table: Table, tested: Tested[Any], standings: dict[str, _Standing])
     rows = table.rows
     after_the_test = rows["decided"].dt.to_period("M") >= pd.Period(tested.months.last)
     return rows[after_the_test & (rows["known"] < _first_held(rows, standings))]
+
+
+def _settled(matured: pd.DataFrame, history: History) -> pd.DataFrame:
+    """Without the outcomes of a month whose missing bars may yet come."""
+    keys = pd.MultiIndex.from_arrays([_markets_of(matured, history.markets), matured["known"]])
+    return matured[
+        ~keys.isin([(market, day) for market, day in keys.unique() if history.markets[market].unsettled(day)])
+    ]
 
 
 def _labels(matured: pd.DataFrame, markets: Collection[str]) -> dict[Key, pd.DataFrame]:

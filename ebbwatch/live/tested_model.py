@@ -20,6 +20,8 @@ from ebbwatch.study import Study
 
 # A stored model forecasts in double precision, so it repeats itself far more closely than a second fit does.
 _SAME_FORECAST, _SAME_FIT = 1e-6, 1e-4
+# In standard deviations of a feature.
+_REVISION = 0.5
 _RESTORE = "Give the study a file with its whole history."
 
 
@@ -66,7 +68,12 @@ class TestedModel:
                 Shortfall(self.mismatch, "Go back to the versions and the data of the opening.", needs_a_person=True)
             ]
         causes = [self._history_lost_to_features, self._later_start(market), self._history_lost_to_refit(day)]
-        return [Shortfall(cause, _RESTORE, needs_a_person=True) for cause in causes if cause]
+        if lost := [Shortfall(cause, _RESTORE, needs_a_person=True) for cause in causes if cause]:
+            return lost
+        if changed := self._changed_features:
+            cause = f"Most past values of {some(changed)} are far from those that the model was tested on."
+            return [Shortfall(cause, "Restore the file, or its units.", needs_a_person=True)]
+        return []
 
     def contributions(self, day: pd.Timestamp) -> dict[str, float]:
         refit = self.walk.at_hand[CANDIDATE, self._block_of(day)]
@@ -80,9 +87,10 @@ class TestedModel:
             refit = self.walk.at_hand[CANDIDATE, block]
             hindsight = f"Its model has learned outcomes up to {refit.fitted_through}, which is after this decision."
             return refit.notes + ([hindsight] if pd.Timestamp(refit.fitted_through) > day else [])
-        if block == self._block_of(self.tested.predictions["decided"].max()):
-            return []
         same_model = [each for each in earlier if self._block_of(each.predictions["decided"].max()) == block]
+        if block == self._block_of(self.tested.predictions["decided"].max()):
+            # That is the test's own model, unless format 1 kept none and a second fit had to be accepted.
+            same_model = [] if self.tested.versions else [each for each in same_model if each.accepted]
         if same_model and same_model[0].notes:
             return [f"Its model was fitted for {same_model[0].month}: see that forecast's notes."]
         return []
@@ -130,6 +138,17 @@ class TestedModel:
         if self.snapshot and cut and self._gap(self.snapshot, cut) > _SAME_FORECAST:
             return "The data start later than they did, and the features look back into what has gone."
         return None
+
+    @cached_property
+    def _changed_features(self) -> list[str]:
+        """Those that have moved, in most months, by more than a revision would: as they do when a unit changes."""
+        if not self.snapshot:
+            return []
+        keys = ["entity", "decided"]
+        then = self.study.history(self.snapshot.history).features().set_index(keys)
+        then, now = then.align(self.walk.table.rows.set_index(keys), join="inner")
+        moved = (now - then).abs().median() > _REVISION * then.std() + _SAME_FORECAST
+        return list(moved.index[moved])
 
     @cached_property
     def _starts(self) -> tuple[dict[str, pd.Timestamp], dict[str, pd.Timestamp]]:

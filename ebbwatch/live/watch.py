@@ -20,7 +20,7 @@ def watched(stored: StoredStudy, history: History) -> Watched:
     )
     walk = Walk(table, stored.study.task.split, split.validation.start)
     learned = table.learning.iloc[walk.learned(max(walk.blocks))] if walk.blocks else table.learning
-    closes = {name: market.closes for name, market in history.markets.items() if market.closes is not None}
+    closes = history.closes_by_market
     # Closes are kept only once the test is open.
     first_seen = Log(stored.records, test.id).closes_first_seen(closes) if test else closes
     return Watched(table.rows, learned, stored.scored(live=True), first_seen)

@@ -16,6 +16,7 @@ LAST_LIVE_DAY = 10
 """A forecast is live only if it is issued by this day of its month. After it, a late day is given up."""
 
 _SESSIONS_GIVEN_UP = 2
+_USUAL_HOLIDAY = 3
 _ACCEPT = "If the data are right, name the day in data.accept."
 
 
@@ -42,17 +43,21 @@ def missing_sessions(
     present = days.union(pd.to_datetime(list(accepted)))
     missing, unexplained = certain.difference(present), doubtful.difference(present)
 
-    found = []
+    found, add_them = [], f"Add the missing bars to the file. {_ACCEPT}"
     if len(earlier := missing[missing < decided]):
-        found.append(Shortfall(f"There was no bar for {_listed(earlier[::-1])}."))
+        has_a_hole = (earlier >= decided.replace(day=1)).sum() > _SESSIONS_GIVEN_UP
+        cause = f"There was no bar for {_listed(earlier[::-1])}."
+        found.append(Shortfall(cause, add_them, needs_a_person=True) if has_a_hole else Shortfall(cause))
     if len(closing := unexplained[unexplained > decided]):
-        found.append(Shortfall(f"No calendar says whether {_listed(closing)}, which had no bar, was a holiday."))
+        is_unlikely = len(closing) > _USUAL_HOLIDAY and not waited_long_enough(decided, calendar)
+        cause = f"No calendar says whether {_listed(closing)}, which had no bar, was a holiday."
+        found.append(Shortfall(cause, add_them if is_unlikely else None))
     if len(closing := missing[missing > decided]):
         cause = f"The month's last bar is missing: there is none for {_listed(closing)}."
-        if len(closing) <= _SESSIONS_GIVEN_UP and _waited_long_enough(decided, calendar):
+        if len(closing) <= _SESSIONS_GIVEN_UP and waited_long_enough(decided, calendar):
             found.append(Shortfall(f"{cause} It was given up, and the month closed on {decided:%Y-%m-%d}."))
         else:
-            found.append(Shortfall(cause, f"Add it to the file. {_ACCEPT}"))
+            found.append(Shortfall(cause, add_them))
     return found
 
 
@@ -84,7 +89,7 @@ def series_behind(
         f"The series {name} is behind: on {decided:%Y-%m-%d} its newest public value is dated {public[-1]:%Y-%m-%d}."
     )
     could_be_a_holiday, goes_on = latest > newest_public, len(public) < len(dates)
-    if could_be_a_holiday and (goes_on or _waited_long_enough(decided, calendar)):
+    if could_be_a_holiday and (goes_on or waited_long_enough(decided, calendar)):
         return [Shortfall(cause)]
     if goes_on:
         return [Shortfall(cause, "Fill the gap in its file.", needs_a_person=True)]
@@ -106,7 +111,8 @@ def _expected_sessions(
     return (weekdays, weekdays[:0]) if has_no_holidays else (weekdays[:0], weekdays)
 
 
-def _waited_long_enough(decided: pd.Timestamp, calendar: str | None) -> bool:
+def waited_long_enough(decided: pd.Timestamp, calendar: str | None) -> bool:
+    """Whether the time is over in which a month's late data are waited for."""
     return clock.today(calendar) > decided + pd.offsets.MonthEnd(0) + pd.Timedelta(days=LAST_LIVE_DAY)
 
 

@@ -34,6 +34,13 @@ class FileSettings(Settings):
     decimal: DecimalMark | None = None
     encoding: str | None = None
 
+    @field_validator("path")
+    @classmethod
+    def _be_no_url(cls, path: str) -> str:
+        if "://" in path:
+            raise ValueError("this is a URL. Name the file to keep here, and put the URL in `url`.")
+        return path
+
     @field_validator("encoding")
     @classmethod
     def _name_an_encoding(cls, encoding: str | None) -> str | None:

@@ -16,7 +16,21 @@ _MEDIAN_GAP = 0.001
 _CLOSE_CORRELATION = 0.8
 # Two panels are one if they share this much of the smaller. Other markets reuse codes, but move differently.
 _SHARED_FIRMS, _SAME_MARKET = 0.2, 0.5
+# The rank correlation of an input's monthly changes with those on record.
+_SAME_INPUT, _REVISED_INPUT = 0.99, 0.7
 _AROUND_A_CODE = re.compile(r"^(?:s[hz]|bj)\.?(?=\d)|(?<=\d)\.[a-z]+$")
+
+
+Inputs = dict[str, dict[str, float]]
+
+
+def same_inputs(then: Inputs, now: Inputs, *, revised: bool) -> bool:
+    """Whether each other series moves as it did, in any unit. If it may be `revised`, a likeness is enough."""
+    for name in then.keys() & now.keys():
+        changes = pd.DataFrame({"then": then[name], "now": now[name]}).dropna().sort_index().diff()
+        if changes.rank().corr().iloc[0, 1] < (_REVISED_INPUT if revised else _SAME_INPUT):
+            return False
+    return True
 
 
 class KnownSeries:

@@ -11,8 +11,20 @@ from ebbwatch.records.months import Months
 Row = dict[str, Any]
 Tables = dict[str, list[Row]]
 
+# The tags of the recipes that were bundled as examples in the days of format 1.
+_EXAMPLES = {
+    "hs300": "839641af",
+    "hs300_drawdown": "f2ce7995",
+    "hs300_volatility": "cc502e12",
+    "simulated_firms": "4b7e33df",
+}
+
 
 def convert(tables: Tables) -> None:
+    tags = {recipe["id"]: recipe["tag"] for recipe in tables["recipes"]}
+    for line in tables["ledger"]:
+        is_example = _EXAMPLES.get(line["study"]) == tags[line["recipe"]] and not line["reason"]
+        line.update(entry=line["id"], example=is_example)
     tables["attempts"] = _attempts(tables)
     tables["returns"] = [row | {"firms": []} for row in tables["returns"]] + _all_that_was_seen(tables)
     for number, row in enumerate(tables["returns"], 1):
@@ -20,9 +32,7 @@ def convert(tables: Tables) -> None:
     for forecast in tables["forecasts"]:
         forecast.update(contributions=forecast.pop("shares"), notes=[])
     for recipe in tables["recipes"]:
-        recipe.update(partial=True)
-    for line in tables["ledger"]:
-        line.update(entry=line["id"], example=False)
+        recipe.update(partial=True, inputs={})
     for opening in tables["openings"]:
         del opening["outcome"]
         opening.update(markets={WHOLE: opening.pop("series")}, versions={}, opened_with=[], attempts=None)
@@ -39,8 +49,8 @@ def _attempts(tables: Tables) -> list[Row]:
             first = Months.of(opening["validation"]["predictions"]).first
             known = {"first": first, "text": opening["text"], "scores": opening["validation"]["scores"]}
         attempts[line["study"], line["recipe"], line["series"]] = {
-            **{name: line[name] for name in ("id", "at", "study", "recipe", "last")},
-            **{"series": [line["series"]], "outcomes": [line["outcome"]], "example": False},
+            **{name: line[name] for name in ("id", "at", "study", "recipe", "last", "example")},
+            **{"series": [line["series"]], "outcomes": [line["outcome"]]},
             **{"candidates": candidates[line["recipe"]], **known},
         }
     return list(attempts.values())

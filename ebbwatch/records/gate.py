@@ -22,7 +22,7 @@ from ebbwatch.records.months import Claim, Months, claim_of
 from ebbwatch.records.openings import Opening, Tested, companions_of, last_opened, load_opening, opening_of
 from ebbwatch.records.retirements import retired_studies
 from ebbwatch.redaction import without_secrets
-from ebbwatch.scoring.wording import retired_note
+from ebbwatch.scoring.wording import OTHER_DATA, retired_note
 from ebbwatch.splits import Table
 from ebbwatch.versions import versions
 
@@ -132,7 +132,7 @@ class Gate:
             [
                 f"studies/{name}.toml no longer holds the recipe that was tested on {earlier.at[:10]}, "
                 "so it issues no forecast:",
-                *(f"  {change}" for change in changes or ["the data are another series"]),
+                *(f"  {change}" for change in changes or [OTHER_DATA]),
                 f"Undo that; `ebbwatch status {name} --tested` prints the file and the code as they were. "
                 "To run a new recipe beside it, put that in a second study file.",
             ]

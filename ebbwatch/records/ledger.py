@@ -9,9 +9,10 @@ import sqlalchemy as sa
 
 from ebbwatch.evaluation.stages import Fingerprints
 from ebbwatch.evaluation.study_file import StudyFile
+from ebbwatch.files import digest
 from ebbwatch.records import schema
-from ebbwatch.records.connections import add
-from ebbwatch.records.fingerprints import KnownSeries
+from ebbwatch.records.connections import add, rows
+from ebbwatch.records.fingerprints import Inputs, KnownSeries, same_inputs
 from ebbwatch.records.months import Claim, Months
 from ebbwatch.records.retirements import retired_studies
 
@@ -87,7 +88,11 @@ class Ledger:
         used = sa.select(schema.ledger.c.recipe).where(schema.ledger.c.series.in_(self.all_series))
         stored = self.records.execute(schema.recipes.select().where(schema.recipes.c.id.in_(used)).order_by("id"))
         changes = self.study.recipe.changes_since
-        return [row.id for row in stored if not changes(row.settings, row.code, partial=row.partial and not exactly)]
+        return [
+            row.id
+            for row in stored
+            if not changes(row.settings, row.code, partial=row.partial and not exactly) and self._has_its_inputs(row)
+        ]
 
     def lines(self, series: Collection[int] | None = None) -> list[Line]:
         """Those of the study's own series, or of these, for every kind of label."""
@@ -143,11 +148,13 @@ class Ledger:
 
     def recipe_id(self, *, exactly: bool = False) -> int:
         """The study's recipe, which is recorded if it is new."""
-        recipe = self.study.recipe
-        stored = {"tag": recipe.tag, "settings": recipe.settings.model_dump(mode="json"), "code": recipe.code}
-        return next(iter(self.own_recipes(exactly=exactly)), None) or add(
-            self.records, schema.recipes, **stored, partial=False
-        )
+        if known := self.own_recipes(exactly=exactly):
+            return known[0]
+        recipe, tag = self.study.recipe, self.study.recipe.tag
+        if any(not self._has_its_inputs(row) for row in rows(self.records, schema.recipes, tag=tag)):
+            tag = digest([tag, self._inputs])[: len(tag)]
+        stored = {"settings": recipe.settings.model_dump(mode="json"), "code": recipe.code, "inputs": self._inputs}
+        return add(self.records, schema.recipes, tag=tag, **stored, partial=False)
 
     def enter(self, claim: Claim, use: Use, reason: str | None = None) -> int:
         """Write an entry, unless it stands already, and return its recipe."""
@@ -173,6 +180,21 @@ class Ledger:
             part = {"market": market, "series": series, "outcome": outcome, "first": months.first, "last": months.last}
             add(self.records, schema.ledger, **entry, **part, reason=reason, example=example)
         return recipe
+
+    @cached_property
+    def _inputs(self) -> Inputs:
+        """The study's other series: as they are, or else as it last ran on them."""
+        if self.fingerprints:
+            return self.fingerprints[min(self.fingerprints)].inputs
+        last = self._last_entry("development", "sealed", "test")
+        return rows(self.records, schema.recipes, id=last[0].recipe)[0].inputs if last else {}
+
+    def _has_its_inputs(self, recipe: sa.Row[Any]) -> bool:
+        """A vendor's revisions do not take a tested recipe from the study that tested it."""
+        if not recipe.inputs:
+            return True
+        tested_it = any(row.recipe == recipe.id for row in self._own_rows("test"))
+        return same_inputs(recipe.inputs, self._inputs, revised=tested_it)
 
     def _counted(self) -> list[Line]:
         return [line for line in self.lines() if line.outcome in self.outcomes and not line.example]

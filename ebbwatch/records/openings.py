@@ -95,7 +95,7 @@ class Tested(Opening[ScoresOrJson]):
 def opening_of(ledger: Ledger, *, with_every_market: bool = False) -> Opening[Any] | None:
     """The opening of the ledger's own recipe on its own series.
 
-    A study keeps its opening when it gains or loses a market, unless it must still have `every_market`: to open a
+    A study keeps its opening when it gains or loses a market, unless it is asked for `with_every_market`: to open a
     test without the losers is to try another recipe.
     """
     openings, name = schema.openings, ledger.study.name

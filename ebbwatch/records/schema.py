@@ -39,9 +39,15 @@ schema = Table("schema", metadata, Column("version", Integer, primary_key=True),
 
 series = _log("series")
 returns = _log("returns", Column("series", ForeignKey("series.id")), Column("by_month", JSON), Column("firms", JSON))
-# Format 1 could miss modules that a feature reaches, so the code of its recipes is `partial`.
+# Format 1 could miss modules that a feature reaches, so the code of its recipes is `partial`; and it kept no
+# `inputs`, the values of the other series.
 recipes = _log(
-    "recipes", Column("tag", Text), Column("settings", JSON), Column("code", JSON), Column("partial", Boolean)
+    "recipes",
+    Column("tag", Text),
+    Column("settings", JSON),
+    Column("code", JSON),
+    Column("partial", Boolean),
+    Column("inputs", JSON),
 )
 
 # An `entry` has a row for each market and kind of label. `use` is development, test or live for spent months, and

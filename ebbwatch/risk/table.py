@@ -8,7 +8,6 @@ import pandas as pd
 from ebbwatch import calendars
 from ebbwatch.errors import StudyError
 from ebbwatch.evaluation.stages import Features, Fingerprint, Labels
-from ebbwatch.market import months
 from ebbwatch.market.audit import audit_daily
 from ebbwatch.market.features import Feature, FeatureSet
 from ebbwatch.market.indicators import ROLLING_MONTH, indicator
@@ -109,7 +108,7 @@ def labels(daily_bars: Markets) -> Labels:
         measurable = (np.diff(month_ends.to_period("M").asi8) == 1) & (np.diff(ends) > 1)
         monthly.append(outcomes_between(market, closes, ends[:-1][measurable], ends[1:][measurable]))
         learning.append(outcomes_between(market, closes, days, days + ROLLING_MONTH))
-        fingerprints[market] = Fingerprint(months.monthly_returns(closes.iloc[ends]))
+        fingerprints[market] = Fingerprint.of_bars(bars.loc[month_ends])
     rows, learning_rows = (pd.concat(own, ignore_index=True) for own in (monthly, learning))
     return Labels(rows=rows, learning_rows=learning_rows, fingerprints=fingerprints)
 

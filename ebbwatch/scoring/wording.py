@@ -1,6 +1,7 @@
 """Words that are the same on the command line, in the UI, in a message and in the report."""
 
 VERDICTS = {"skill": "Evidence of skill", "no_evidence": "No evidence of skill"}
+OTHER_DATA = "a data file holds another series"
 FLATTERED = "Validation scores are flattered by the choices made on them."
 BACKFILLED = (
     "These forecasts prove less than live ones: they were issued after the 10th of their month, "

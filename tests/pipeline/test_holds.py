@@ -200,8 +200,8 @@ def mistyped():
     ("bars", "today", "named"),
     [
         (mistyped(), "2021-10-10", "2021-11-09"),
-        (make_bars("2021-10-29"), "2021-10-10", "2021-10-11"),
-        (make_bars("2021-10-29"), "2019-06-03", "2019-06-04"),
+        (make_bars("2021-10-29"), "2021-10-10", "2021-10-29"),
+        (make_bars("2021-10-29"), "2019-06-03", "2020-12-31"),
     ],
     ids=["mistyped", "filled down", "clock behind"],
 )
@@ -243,3 +243,50 @@ def test_a_feature_that_exits_is_refused_plainly(desk):
     desk.study(features={"use": ["mine:f"]})
     reply = desk.say("run", "s")
     assert (reply.status, "mine.py, line 3: SystemExit(0)" in reply.err) == (2, True)
+
+
+def outcome_of(desk, month):
+    return next(each["outcome"] for each in desk.results().forecasts if each["month"] == month)
+
+
+def test_a_month_with_a_hole_holds_its_outcome_and_the_next_forecast(desk, new_york):
+    desk.bars(new_york.drop(new_york["2021-11-10":"2021-11-16"].index))
+    with on("2021-12-20"):
+        (hold,) = desk.refresh().held
+    assert (hold.month, hold.needs_a_person, outcome_of(desk, "2021-11")) == ("2021-12", True, None)
+
+
+def test_one_missing_session_lets_the_forecast_go_and_its_outcome_waits_until_the_tenth(desk, new_york):
+    desk.bars(new_york.drop("2021-11-10"))
+    with on("2021-12-06"):
+        assert (desk.refresh().issued, outcome_of(desk, "2021-11")) == (1, None)
+    with on("2021-12-11"):
+        desk.refresh()
+    assert outcome_of(desk, "2021-11") == (new_york["close"]["2021-11-30"] < new_york["close"]["2021-10-29"])
+
+
+def test_with_no_calendar_a_week_missing_at_the_months_end_is_waited_for(desk, new_york):
+    desk.study()
+    desk.bars(new_york.drop(new_york["2021-11-22":"2021-11-30"].index))
+    with on("2021-12-06"):
+        assert (held(desk.refresh()), outcome_of(desk, "2021-11")) == (["2021-12"], None)
+    with on("2021-12-11"):
+        assert held(desk.refresh()) == []
+
+
+def test_a_test_is_not_scored_while_its_last_month_lacks_bars(desk):
+    bars = make_bars("2020-09-04")
+    bars = bars.loc[sessions("XNYS", bars.index[0], bars.index[-1])]
+    desk.study(data={"calendar": "XNYS"}, sample={"end": "2020-08-31"})
+    desk.bars(bars.drop(pd.to_datetime(["2020-08-28", "2020-08-31"])))
+    with on("2020-09-05"):
+        refused = desk.say("run", "s", "--open-test")
+        assert (refused.status, "none for 2020-08-28, 2020-08-31" in refused.err) == (1, True)
+        desk.bars(bars)
+        assert desk.ok("run", "s", "--open-test")["test"]["reused"] is False
+    assert desk.results().test.predictions["known"].max() == pd.Timestamp("2020-08-31")
+
+
+def test_a_revision_before_the_first_refresh_is_reported(opened):
+    opened.bars(revised(make_bars()))
+    assert any("2012-05-31" in warning for warning in opened.ok("refresh", "s")["warnings"])

@@ -119,6 +119,11 @@ def test_a_model_that_format_1_did_not_keep_must_fit_as_it_did(released, change)
         True,
     )
     assert released.refresh("tested", accept="the old file is lost").issued == 1
+    released.bars(make_bars("2021-04-30"))
+    released.refresh("tested")
+    assert released.results("tested").forecasts[-1]["notes"] == [
+        "Its model was fitted for 2021-04: see that forecast's notes."
+    ]
 
 
 def test_the_migration_backs_up_first_and_leaves_no_secret_in_any_file(released):
