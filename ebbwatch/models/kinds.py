@@ -12,7 +12,7 @@ from ebbwatch.settings import STORED, Settings
 Target = Literal["event", "classes", "value"]
 Activation = Literal["sigmoid", "tanh", "relu", "linear"]
 Optimiser = Literal["sgd", "momentum", "adam", "edbd"]
-Loss = Literal["cross_entropy", "mse", "mae", "mape", "msle"]
+Loss = Literal["cross_entropy", "brier", "mse", "mae", "mape", "msle"]
 
 Count = Annotated[int, Field(ge=1, lt=2**31, strict=True)]
 Width = Annotated[Count, Field(le=1024)]
@@ -133,6 +133,10 @@ class Ensemble(_Kind):
             raise ValueError("give the length of training once, as either `epochs` or `updates`.")
         return self
 
+    @property
+    def keeps_best_hit_rate(self) -> bool:
+        return False
+
     def widths(self, inputs: int, outputs: int) -> tuple[int, ...]:
         """The hidden layers' widths. "auto" is one layer, halfway between the inputs and the outputs."""
         return (ceil((inputs + outputs) / 2),) if self.hidden == "auto" else self.hidden
@@ -166,10 +170,15 @@ class OlsNetwork(_Thesis):
 
 
 class LogitNetwork(_Thesis):
-    """The thesis's network with a probability as its output."""
+    """A network with a probability as its output. The thesis's own has `loss = "brier"` and `keep = "hit_rate"`."""
 
     targets = ("event", "classes")
     kind: Literal["logit_network"] = "logit_network"
+    keep: Literal["loss", "hit_rate"] = "loss"
+
+    @property
+    def keeps_best_hit_rate(self) -> bool:
+        return self.keep == "hit_rate"
 
 
 class _Windowed(Ensemble):

@@ -77,7 +77,7 @@ class EnsembleFit:
     def gather(self, groups: list[Group]) -> Learned:
         """The ensemble without the members that diverged, predicting in the target's own units."""
         count, checks = self.settings.members, max(len(group.losses) for group in groups)
-        kept = np.concatenate([group.members.kept for group in groups])[:count]
+        kept = np.concatenate([group.members.result for group in groups])[:count]
         # A group that stopped early stays at its last losses.
         curves = [group.losses + group.losses[-1:] * (checks - len(group.losses)) for group in groups]
         losses = np.concatenate(curves, axis=1)[:, :count]

@@ -15,7 +15,7 @@ from jax import lax
 from ebbwatch.models.kinds import Ensemble
 from ebbwatch.models.networks.edbd import after_setback, edbd
 from ebbwatch.models.networks.layers import Layers
-from ebbwatch.models.networks.losses import row_losses
+from ebbwatch.models.networks.losses import row_hits, row_losses
 from ebbwatch.models.networks.plan import Plan
 from ebbwatch.models.networks.rows import Rows
 
@@ -24,8 +24,13 @@ from ebbwatch.models.networks.rows import Rows
 COMPILER_OPTIONS = {"xla_cpu_multi_thread_eigen": False}
 
 
+class BestClassifier(NamedTuple):
+    weights: jax.Array
+    hit_rate: jax.Array
+
+
 class Member(NamedTuple):
-    """`kept` is the result so far. Once `running` is false, neither it nor `losses` changes."""
+    """`kept` is the result so far, unless there is a `classifier`. Once `running` is false, no result changes."""
 
     weights: jax.Array
     optimiser: Any
@@ -35,6 +40,11 @@ class Member(NamedTuple):
     checks_since_best: jax.Array
     losses: jax.Array
     running: jax.Array
+    classifier: BestClassifier | None
+
+    @property
+    def result(self) -> jax.Array:
+        return self.classifier.weights if self.classifier else self.kept
 
 
 @partial(jax.jit, static_argnums=0)
@@ -43,7 +53,8 @@ def start(settings: Ensemble, weights: jax.Array, key: jax.Array) -> Member:
     """Members that have not been trained or checked."""
     worst = jnp.float32(jnp.inf)
     state = _optimiser(settings).init(weights)
-    return Member(weights, state, key, weights, worst, jnp.int32(0), jnp.full(2, worst), jnp.bool(True))
+    classifier = BestClassifier(weights, -worst) if settings.keeps_best_hit_rate else None
+    return Member(weights, state, key, weights, worst, jnp.int32(0), jnp.full(2, worst), jnp.bool(True), classifier)
 
 
 @partial(jax.jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
@@ -66,7 +77,13 @@ def advance(plan: Plan, member: Member, rows: Rows, batches: jax.Array | None, u
         return member._replace(weights=member.weights + change, optimiser=state, key=key)
 
     member = lax.fori_loop(0, updates, update, member)
-    return _check(plan.settings, member, _measure(plan, rows, member.weights))
+    weights = member.weights
+    if best := member.classifier:
+        hit_rates = _measure(plan, rows, lambda x, y: row_hits(_TrainingLayers(plan, weights, None)(x), y))
+        now = BestClassifier(weights, hit_rates[1 if plan.settings.early_stopping else 0])
+        better = member.running & (now.hit_rate > best.hit_rate) & jnp.isfinite(weights).all()
+        member = member._replace(classifier=optax.tree.where(better, now, best))
+    return _check(plan.settings, member, _measure(plan, rows, lambda x, y: _losses(plan, rows, weights, x, y, None)))
 
 
 def _check(settings: Ensemble, member: Member, losses: jax.Array) -> Member:
@@ -93,16 +110,16 @@ def _check(settings: Ensemble, member: Member, losses: jax.Array) -> Member:
     return member._replace(running=member.running & ~stop)
 
 
-def _measure(plan: Plan, rows: Rows, weights: jax.Array) -> jax.Array:
-    """The mean loss of the training rows and of the held-out rows, a block at a time to bound memory."""
+def _measure(plan: Plan, rows: Rows, by_row: Callable[[jax.Array, jax.Array], jax.Array]) -> jax.Array:
+    """A measure's mean over the training rows and over the held-out rows, a block at a time to bound memory."""
 
     def add_block(block: jax.Array, totals: jax.Array) -> jax.Array:
         x, y = (lax.dynamic_slice_in_dim(column, block * plan.block, plan.block) for column in (rows.x, rows.y))
         row = block * plan.block + jnp.arange(plan.block)
         parts = jnp.stack([row < rows.training, (row >= rows.training) & (row < rows.used)])
-        return totals + parts.astype(y.dtype) @ _losses(plan, rows, weights, x, y, None)
+        return totals + parts.astype(y.dtype) @ by_row(x, y)
 
-    totals = lax.fori_loop(0, (rows.used - 1) // plan.block + 1, add_block, jnp.zeros(2, weights.dtype))
+    totals = lax.fori_loop(0, (rows.used - 1) // plan.block + 1, add_block, jnp.zeros(2, rows.y.dtype))
     return totals / jnp.stack([rows.training, rows.used - rows.training])
 
 
