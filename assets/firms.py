@@ -12,7 +12,10 @@ ASSETS = pipeline(
     shown={
         "statements": lambda step, statements: overview(statements.rows, "period_end"),
         "prices": lambda step, prices: overview(prices.rows, "month"),
-        "features": lambda step, features: of_rows(features.rows),
+        "features": lambda step, features: {
+            "coverage": table(features.coverage.round(2).reset_index()),
+            **of_rows(features.rows),
+        },
         "labels": lambda step, labels: {"coverage": table(labels.coverage), **of_rows(without_features(labels.rows))},
     },
 )

@@ -6,14 +6,16 @@ from data_checks import gxe, models, monitoring, splits
 from data_checks.features import never
 from data_checks.suite import Check, Expectations, Suite, concerns, equal, filled, finite, ordered
 from ebbwatch import clock
-from ebbwatch.firms import targets
-from ebbwatch.firms.statements import Formation, months_since
-from ebbwatch.firms.table import FirmFeatures, FirmLabels, MonthlyPrices, PriceFile, Statements, prices_in
+from ebbwatch.firms import jumps, targets
+from ebbwatch.firms.panels import months_since
+from ebbwatch.firms.statement_file import Statements
+from ebbwatch.firms.statements import LEAST_COVERED, Formation
+from ebbwatch.firms.table import FirmFeatures, FirmLabels, MonthlyPrices, PriceFile, prices_in
 from ebbwatch.stages import Span
 
 # No market requires annual reports sooner.
 _SHORTEST_LAG = 2
-_FEWEST_FIRMS, _LEAST_COVERED = 10, 0.5
+_FEWEST_FIRMS, _LEAST_IN_SAMPLE = 10, 0.5
 _ROUNDING = 1e-9
 
 
@@ -107,6 +109,53 @@ PRICE_MONTHS = Suite(
 )
 
 
+def _jumps(prices: MonthlyPrices, price_file: PriceFile) -> pd.DataFrame:
+    rows = jumps.jumps(prices.rows, price_file.settings)
+    return rows.set_axis(rows["date"].array)
+
+
+def _at_most(**limits: float) -> Expectations:
+    return [gxe.ExpectColumnValuesToBeBetween(column=column, max_value=limit) for column, limit in limits.items()]
+
+
+def _no_splits(price_file: PriceFile) -> Expectations:
+    """Month ends cannot tell a split from a crash, so closes that nothing says are adjusted may have neither."""
+    return [] if price_file.contents.adjusted else _at_most(fall=jumps.SPLIT, rise=jumps.CONSOLIDATION)
+
+
+_ACCEPT = 'If the move is real, say why under [prices]: accept = { "FIRM" = { 2015-04-30 = "REASON" } }.'
+
+JUMPS = Suite(
+    "price_jumps",
+    _jumps,
+    [
+        Check(
+            "no_bad_prints",
+            f"No month-end price moves {jumps.THERE_AND_BACK}-fold and straight back, or {jumps.ONE_WAY}-fold "
+            "without a suspension.",
+            lambda: _at_most(there_and_back=jumps.THERE_AND_BACK, fall=jumps.ONE_WAY, rise=jumps.ONE_WAY),
+            f"Correct the price. {_ACCEPT}",
+            detail="{firm}",
+        ),
+        Check(
+            "splits_adjusted",
+            "The closes are known to be adjusted, or none moves as it would at a split.",
+            _no_splits,
+            "Give the file adj_close or adj_factor. If the closes are adjusted already, set prices.adjusted = true.",
+            detail="{firm}",
+        ),
+        Check(
+            "no_missed_splits",
+            "No calm firm's price falls, out of the blue, as it would at a split.",
+            lambda: _at_most(suddenness=jumps.OUT_OF_THE_BLUE),
+            f"See whether the vendor missed a split. {_ACCEPT}",
+            "warning",
+            "{firm}",
+        ),
+    ],
+)
+
+
 def _firm_years(features: FirmFeatures) -> pd.DataFrame:
     rows = features.rows[["entity", "decided"]].join(features.sources)
     age = months_since(rows["period_end"], rows["decided"])
@@ -141,6 +190,49 @@ FEATURES = Suite(
             "It would not have been public yet. Raise timing.lag_months.",
             detail="{entity}",
         ),
+    ],
+)
+
+
+def _thin_years(rows: pd.DataFrame) -> pd.Series:
+    return rows["years"] + ", down to " + rows["lowest"].map("{:.0%}".format)
+
+
+def _coverage(features: FirmFeatures) -> pd.DataFrame:
+    """A row for each feature, so that one which is absent for years is named once."""
+    shares = features.coverage
+    years = {name: ", ".join(own.index[own < LEAST_COVERED].strftime("%Y")) for name, own in shares.items()}
+    return pd.DataFrame({"lowest": shares.min(), "years": years})
+
+
+COVERAGE = Suite(
+    "feature_coverage",
+    _coverage,
+    [
+        Check(
+            "features_covered",
+            "In every year, at least half of the firms report each feature.",
+            lambda: [gxe.ExpectColumnValuesToBeBetween(column="lowest", min_value=LEAST_COVERED)],
+            "The rest are given the median. Fill in the items, drop the feature, or start the sample later.",
+            "warning",
+            _thin_years,
+        )
+    ],
+)
+
+AGES = Suite(
+    "statement_ages",
+    lambda features: _firm_years(features).groupby("decided")[["age"]].median(),
+    [
+        Check(
+            "statements_fresh",
+            "In every year, most firms are ranked on a statement that was not yet usable a year before.",
+            lambda formation: _at_most(age=formation.timing.lag_months + 11),
+            "The newer ones are missing, or may have come out after the month's last session. Add them with their "
+            "publication dates, or set timing.formation_month a month later.",
+            "warning",
+            "{age:.0f} months old",
+        )
     ],
 )
 
@@ -230,7 +322,7 @@ YEARS = Suite(
             f"Each year has {_FEWEST_FIRMS} firms or more, and half of those trading.",
             lambda: [
                 gxe.ExpectColumnValuesToBeBetween(column="firms", min_value=_FEWEST_FIRMS),
-                gxe.ExpectColumnValuesToBeBetween(column="share", min_value=_LEAST_COVERED),
+                gxe.ExpectColumnValuesToBeBetween(column="share", min_value=_LEAST_IN_SAMPLE),
             ],
             "Those years say little: add statements, or start the sample later.",
             "warning",
@@ -247,11 +339,11 @@ SURVIVORS = concerns(
 
 SUITES = {
     "statements": [STATEMENTS],
-    "prices": [PRICES, PRICE_MONTHS],
-    "features": [FEATURES, AUDIT],
+    "prices": [PRICES, PRICE_MONTHS, JUMPS],
+    "features": [FEATURES, COVERAGE, AGES, AUDIT],
     "labels": [RETURNS, YEARS, SURVIVORS],
     "splits": [splits.ROWS, splits.SIZES, splits.COPIES],
     "model": [models.SCALERS, models.FITS],
     "validation": [models.predictions("prediction")],
-    "monitoring": [monitoring.CALENDAR],
+    "monitoring": [monitoring.FRESHNESS, monitoring.CALENDAR],
 }

@@ -1,5 +1,6 @@
 """The study file that `init` writes for a table of statements and one of prices."""
 
+import textwrap
 from datetime import date
 from pathlib import Path
 
@@ -8,11 +9,15 @@ import tomlkit
 from tomlkit.items import Table
 
 from ebbwatch.errors import DataError
-from ebbwatch.firms.panels import coded_like, month_ends, read_prices, read_statements
-from ebbwatch.firms.settings import FirmSettings
-from ebbwatch.firms.statements import Formation, make_features
-from ebbwatch.firms.targets import make_labels
-from ebbwatch.reading.source import FileSettings
+from ebbwatch.firms.interim import with_months_covered
+from ebbwatch.firms.items import common_items
+from ebbwatch.firms.panels import coded_like, month_ends
+from ebbwatch.firms.price_file import read_prices
+from ebbwatch.firms.settings import KEYS, FirmSettings, Prices, StatementSettings, Timing
+from ebbwatch.firms.statement_file import Statements, read_statements
+from ebbwatch.firms.statements import LEAST_COVERED, OVERLAP, Formation, feature_coverage, years_of
+from ebbwatch.reading.files import some
+from ebbwatch.splits import is_feature
 
 _RATIOS = {
     "return_on_equity": {"divide": "net_income", "by": "equity"},
@@ -31,7 +36,10 @@ _RATIOS = {
     "earnings_growth": {"growth": "net_income"},
 }
 _FEWEST_RATIOS, _FEWEST_YEARS = 3, 6
-_LEAST_FILLED = 0.5
+_MOST_YEARS_GIVEN_UP = 2
+_MOSTLY = 0.9
+_YEAR = pd.offsets.MonthEnd(12)
+_LINE = 110
 _MODELS = {
     "ols": {"kind": "ols"},
     "logit": {"kind": "logistic", "l2": 0.0},
@@ -44,47 +52,43 @@ def draft_firm_study(
     statements: Path, prices: Path, *, stored: tuple[str, str], key: str | None, calendar: str | None
 ) -> str:
     """The common ratios that the items allow or else the columns themselves, and dates that fit the panel."""
-    table = read_statements(statements, FileSettings(path=stored[0], key=key), None)
-    filled = table.drop(columns=["firm", "period_end", "published"]).notna().mean()
-    items = [item for item in filled.index[filled >= _LEAST_FILLED] if item.casefold() != "year"]
-    spelled = {item.casefold().replace(" ", "_"): item for item in items}
-    ratios = {
-        name: {role: spelled[item] for role, item in ratio.items()}
-        for name, ratio in _RATIOS.items()
-        if set(ratio.values()) <= set(spelled)
-    }
-    ratios = ratios if len(ratios) >= _FEWEST_RATIOS else {}
-    if not (use := list(ratios or items)):
-        raise DataError(f"{statements}: no column holds numbers for half of the rows. Add the ratios or raw items.")
-
-    files = {"data": {"path": stored[0]}, "prices": {"path": stored[1], "calendar": calendar}}
-    study = FirmSettings.model_validate(
-        {"kind": "firms", "sample": {"end": "2200-01-01"}, "ratios": ratios, "features": {"use": use}} | files
-    )
-    closes = read_prices(prices, study.prices)
+    data, price_settings = StatementSettings(path=stored[0], key=key), Prices(path=stored[1], calendar=calendar)
+    table, closes = read_statements(statements, data, None).rows, read_prices(prices, price_settings).rows
     monthly = month_ends(closes, closes["date"].max(), calendar)
-    years = (
-        make_labels(make_features(coded_like(table, monthly), monthly, Formation.of(study)), monthly)
-        .groupby("decided")["known"]
-        .max()
-    )
-    if len(years) < _FEWEST_YEARS:
+    columns = [column for column in table if column not in KEYS]
+    ratios = _ratios_allowed_by(columns)
+    if not (candidates := list(ratios or filter(is_feature, columns))):
+        raise DataError(f"{statements}: no column holds numbers. Add the ratios or raw items.")
+
+    dated = table["published"].notna().mean() >= _MOSTLY
+    timing = Timing(formation_month=4 if dated else 5)
+    tables = {"timing": timing, "ratios": ratios, "features": {"use": candidates}, "sample": {"end": "2200-01-01"}}
+    study = FirmSettings.model_validate({"kind": "firms", "data": data, "prices": price_settings} | tables)
+    table, question = _with_spans_if_plain(table, study)
+    coverage = feature_coverage(years_of(coded_like(table, monthly), monthly, Formation.of(study)))
+    if coverage.empty:
+        raise DataError(f"No year has a trading firm with a usable statement. {OVERLAP}")
+    covered = _best_stretch(coverage >= LEAST_COVERED)
+    if not (use := [name for name in candidates if covered[name].all()]):
+        raise DataError(f"{statements}: no column has values for half of the firms in every year. Fill in the items.")
+    decisions = covered.index[covered.index + _YEAR <= monthly["month"].max()]
+    if len(decisions) < _FEWEST_YEARS:
         raise DataError(
-            f"The history is too short: the files give {len(years)} whole years, and a study needs {_FEWEST_YEARS}."
+            f"The history is too short: the files give {len(decisions)} whole years, and a study needs {_FEWEST_YEARS}."
         )
 
     draft = tomlkit.document()
     draft["kind"] = "firms"
     draft["title"] = f"Firms in {statements.name}, ranked by their ratios"
-    draft["data"] = _data(stored[0], key)
+    draft["data"] = _data(stored[0], key, question)
     draft["prices"] = _prices(stored[1], calendar)
-    draft["sample"] = _sample(first_decision=years.index[0], last_outcome=pd.Timestamp(years.iloc[-1]))
-    draft["timing"] = _timing()
+    draft["sample"] = _sample(first_decision=decisions[0], last_outcome=decisions[-1] + _YEAR)
+    draft["timing"] = _timing(timing, dated=dated)
     if ratios:
-        draft["ratios"] = _ratios(ratios)
-    draft["features"] = _features(use)
+        draft["ratios"] = _ratios({name: ratios[name] for name in use})
+    draft["features"] = _features(use, left_out=[name for name in candidates if name not in use])
     draft["label"] = _label()
-    draft["split"] = _split(years.index)
+    draft["split"] = _split(decisions)
     draft.add(tomlkit.nl())
     draft.add(
         tomlkit.comment("The two networks have 30 members each. The best of the four on validation goes to the test.")
@@ -93,12 +97,39 @@ def draft_firm_study(
     return tomlkit.dumps(draft)
 
 
-def _data(path: str, key: str | None) -> Table:
+def _ratios_allowed_by(columns: list[str]) -> dict[str, dict[str, str]]:
+    """The common ratios, in the file's own headers; none if there would be too few."""
+    headers = common_items(columns)
+    ratios = {
+        name: {role: headers[item] for role, item in ratio.items()}
+        for name, ratio in _RATIOS.items()
+        if set(ratio.values()) <= set(headers)
+    }
+    return ratios if len(ratios) >= _FEWEST_RATIOS else {}
+
+
+def _with_spans_if_plain(table: pd.DataFrame, study: FirmSettings) -> tuple[pd.DataFrame, str | None]:
+    """What the file leaves open becomes a question in the draft. The study does not run until it is answered."""
+    needed = table[[column for column in table if column in KEYS or column in study.items]]
+    try:
+        return with_months_covered(Statements(needed, []), study.data).rows, None
+    except DataError as question:
+        return needed, str(question)
+
+
+def _best_stretch(covered: pd.DataFrame) -> pd.DataFrame:
+    """The years from the earliest start that keeps the most features. A growth has no value in a file's first year."""
+    spare_years = min(_MOST_YEARS_GIVEN_UP, max(len(covered) - _FEWEST_YEARS - 1, 0))
+    return max((covered[start:] for start in range(spare_years + 1)), key=lambda years: years.all().sum())
+
+
+def _data(path: str, key: str | None, question: str | None) -> Table:
     table = _table("a row for each firm and fiscal period")
     table["path"] = path
     if key:
         table["key"] = key
     table.add(tomlkit.comment('columns = {firm = "HEADER", period_end = "HEADER", published = "HEADER"}'))
+    _explain(table, question or "")
     return table
 
 
@@ -117,9 +148,13 @@ def _sample(*, first_decision: pd.Timestamp, last_outcome: pd.Timestamp) -> Tabl
     return table
 
 
-def _timing() -> Table:
-    reason = "Chinese annual reports are due on 30 April; a publication date, if later, counts instead"
-    return tomlkit.table().add("lag_months", tomlkit.item(4).comment(reason))
+def _timing(timing: Timing, *, dated: bool) -> Table:
+    lag = "Chinese annual reports are due on 30 April; a publication date, if later, counts instead"
+    table = tomlkit.table().add("lag_months", tomlkit.item(timing.lag_months).comment(lag))
+    if not dated:
+        reason = "with no publication dates, a report may have come after April's last session"
+        table.add("formation_month", tomlkit.item(timing.formation_month).comment(reason))
+    return table
 
 
 def _ratios(ratios: dict[str, dict[str, str]]) -> Table:
@@ -130,9 +165,11 @@ def _ratios(ratios: dict[str, dict[str, str]]) -> Table:
     return table
 
 
-def _features(names: list[str]) -> Table:
+def _features(names: list[str], left_out: list[str]) -> Table:
     table = _table("declared ratios, or columns of the statements as they are")
     table["use"] = tomlkit.item(names).multiline(True)
+    if left_out:
+        _explain(table, f"Left out, since most firms have no value in some year: {some(left_out)}.")
     return table
 
 
@@ -157,6 +194,12 @@ def _table(comment: str) -> Table:
     table = tomlkit.table()
     table.comment(comment)
     return table
+
+
+def _explain(table: Table, text: str) -> None:
+    """Add comment lines. The text may hold a user's headers, and TOML allows no control character in a comment."""
+    for line in textwrap.wrap("".join(filter(str.isprintable, text)), _LINE):
+        table.add(tomlkit.comment(line))
 
 
 def _month_start(day: pd.Timestamp) -> date:

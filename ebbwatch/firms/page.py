@@ -2,7 +2,10 @@
 
 import pandas as pd
 
+from ebbwatch import clock
+from ebbwatch.firms.ranking import ranking
 from ebbwatch.firms.scores import RankingScores
+from ebbwatch.firms.statements import LEAST_COVERED
 from ebbwatch.report.axes import Axis
 from ebbwatch.report.charts import BLUE, GREY, Dots, Line, Mark, chart
 from ebbwatch.report.contents import Contents, Headline, Material
@@ -10,16 +13,25 @@ from ebbwatch.report.periods import stacked
 
 
 def contents(material: Material[RankingScores]) -> Contents:
-    periods, labels = material.periods, material.output("labels")
-    ranking = _ranking(material.log[-1].predictions) if material.log else None
+    periods, labels, features = material.periods, material.output("labels"), material.output("features")
+    read = [output for stage in ("statements", "prices") if (output := material.output(stage))]
+    listed = _ranking(material)
+    year_ends = listed["decided"].max() + pd.offsets.MonthEnd(12) if listed is not None else None
     values = {
         "coverage": labels.coverage if labels else None,
+        "feature_coverage": features.coverage if features else None,
+        "least_covered": LEAST_COVERED,
+        "reading_notes": [note for output in read for note in output.notes],
+        "ranking": listed,
+        "year_ends": year_ends,
+        "expired": year_ends is not None and clock.today(material.study.settings.calendar) > year_ends,
         "draw": {"years": _years, "quantiles": _quantiles, "members": _members},
     }
     tables = {
         "scores": stacked(periods, {name: _by_year(own.scores) for name, own in periods.items()}),
         "predictions": stacked(periods, {name: own.predictions for name, own in periods.items()}),
-        "ranking": ranking,
+        "ranking": listed,
+        "coverage": features.coverage.reset_index() if features else None,
     }
     return Contents("firms/templates/study.html", values, tables, _headline(material))
 
@@ -28,9 +40,13 @@ def _by_year(scores: RankingScores) -> pd.DataFrame:
     return pd.DataFrame(year.as_json() for year in scores.years)
 
 
-def _ranking(predictions: pd.DataFrame) -> pd.DataFrame:
-    ranked = predictions.sort_values("prediction", ascending=False, kind="stable", ignore_index=True)
-    return ranked[["entity", "decided", "prediction", "spread"]].assign(rank=ranked.index + 1)
+def _ranking(material: Material[RankingScores]) -> pd.DataFrame | None:
+    """The newest ranking, against the one before it: the first is set against the test's last year."""
+    if not (material.test and material.log):
+        return None
+    earlier = material.log[-2].predictions if len(material.log) > 1 else material.test.predictions
+    year_before = earlier[earlier["decided"] == earlier["decided"].max()]
+    return ranking(material.log[-1].predictions, year_before, material.study.settings.portfolio)
 
 
 def _years(scores: RankingScores) -> str:

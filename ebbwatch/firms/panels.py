@@ -1,77 +1,39 @@
-"""The two files of a firm study, through the one reader."""
-
-from collections.abc import Sequence
-from pathlib import Path
+"""What the two files of a firm study have in common: firms' codes, and a grid of months."""
 
 import numpy as np
 import pandas as pd
 
+from ebbwatch.calendars import last_session
 from ebbwatch.errors import DataError
-from ebbwatch.firms.settings import Prices
 from ebbwatch.market.months import by_month, last_complete_month
-from ebbwatch.reading.cells import first_place, tidy
-from ebbwatch.reading.days import parse_days
-from ebbwatch.reading.files import naming, some
-from ebbwatch.reading.headers import find_header, named_header
-from ebbwatch.reading.numbers import decimal_mark, parse_numbers
-from ebbwatch.reading.rows import date_rows
+from ebbwatch.reading.files import some
+from ebbwatch.reading.headers import find_header
 from ebbwatch.reading.source import FileSettings
-from ebbwatch.reading.table import read_table
 
 
-def read_statements(path: Path, settings: FileSettings, items: Sequence[str] | None) -> pd.DataFrame:
-    """`firm`, `period_end`, `published` (null where unknown) and the items; with None, every numeric one."""
-    table = read_table(path, settings)
-    with naming(path):
-        firm, period = (_header(table, settings, "firm", "symbol"), _header(table, settings, "period_end", "date"))
-        published = find_header(table.columns, "published", settings.columns)
-        others = [header for header in table if header not in (firm, period, published)]
-        headers = {item: named_header(others, item) for item in items or others}
-        rows, days = date_rows(table, period, next(iter(headers.values()), period), settings.day_first)
-        decimal = settings.decimal or decimal_mark(rows[list(headers.values())])
-        values = {item: parse_numbers(rows[header], decimal, strict=bool(items)) for item, header in headers.items()}
-        keys = {"firm": _codes(rows[firm]), "period_end": days, "published": days.where(days.isna())}
-        if published:
-            keys["published"] = parse_days(rows[published], settings.day_first)
-            if len(unread := tidy(rows[published])[keys["published"].isna()].dropna()):
-                raise DataError(f"{first_place(unread)}, which is not a date. Correct or empty the cell.")
-    statements = pd.DataFrame(keys | {item: own for item, own in values.items() if items or own.notna().any()})
-    return statements.drop_duplicates().sort_values(["period_end", "published"], na_position="first", ignore_index=True)
-
-
-def read_prices(path: Path, settings: Prices) -> pd.DataFrame:
-    """`firm`, `date`, `close` and `traded`, daily or monthly. An adjusted close is taken if there is one."""
-    table = read_table(path, settings)
-    with naming(path):
-        firm, date = _header(table, settings, "firm", "symbol"), _header(table, settings, "date")
-        close = _header(table, settings, *(["close"] if "close" in settings.columns else ["adj_close", "close"]))
-        rows, days = date_rows(table, date, close, settings.day_first)
-        decimal = settings.decimal or decimal_mark(rows[[close]])
-        traded = find_header(table.columns, "traded", settings.columns)
-        prices = pd.DataFrame(
-            {
-                "firm": _codes(rows[firm]),
-                "date": days,
-                "close": parse_numbers(rows[close], decimal),
-                "traded": parse_numbers(rows[traded], decimal) != 0 if traded else True,
-            }
-        )
-    return prices.dropna(subset="close").drop_duplicates().sort_values("date", kind="stable", ignore_index=True)
+def months_since(days: pd.Series, day: pd.Series | pd.Timestamp) -> pd.Series:
+    """Calendar months from each of `days` to `day`."""
+    then = day.dt if isinstance(day, pd.Series) else day
+    return (then.year - days.dt.year) * 12 + then.month - days.dt.month
 
 
 def month_ends(prices: pd.DataFrame, reaches: pd.Timestamp, calendar: str | None) -> pd.DataFrame:
     """Each firm's last price in each complete month, with the `month`'s last calendar day.
 
     `market_day` is the day on which most firms have that last price, and a firm is `trading` if it traded
-    then. Both depend on that month's rows alone.
+    then. Both depend on that month's rows alone. A price dated on a closing weekend or holiday is that of the
+    last session, and so is its `market_day`.
     """
     month = prices["date"].to_numpy().astype("datetime64[M]")
     monthly = prices.assign(month=(month + 1 - np.timedelta64(1, "D")).astype(prices["date"].dtype))
     monthly = monthly[monthly["month"] <= last_complete_month(reaches, calendar).end_time]
     monthly = monthly.drop_duplicates(["firm", "month"], keep="last", ignore_index=True)
     counts = monthly.groupby(["month", "date"]).size().reset_index(name="firms").sort_values(["firms", "date"])
-    market_day = counts.groupby("month")["date"].last().reindex(monthly["month"]).array
-    return monthly.assign(market_day=market_day, trading=monthly.pop("traded") & (monthly["date"] >= market_day))
+    usual_day = counts.groupby("month")["date"].last()
+    market_day = usual_day.map(lambda day: min(day, last_session(day.to_period("M"), calendar)))
+    monthly["market_day"] = market_day.astype(usual_day.dtype).reindex(monthly["month"]).array
+    traded = monthly.pop("traded")
+    return monthly.assign(trading=traded & (monthly["date"] >= monthly["market_day"]))
 
 
 def coded_like(statements: pd.DataFrame, monthly: pd.DataFrame) -> pd.DataFrame:
@@ -93,7 +55,8 @@ def median_returns(monthly: pd.DataFrame) -> dict[str, float]:
     return by_month(closes.pct_change().median(axis=1).dropna())
 
 
-def _header(table: pd.DataFrame, settings: FileSettings, *names: str) -> str:
+def required_header(table: pd.DataFrame, settings: FileSettings, *names: str) -> str:
+    """The header of the first of these columns that the table has."""
     for name in names:
         if header := find_header(table.columns, name, settings.columns):
             return header
@@ -102,8 +65,9 @@ def _header(table: pd.DataFrame, settings: FileSettings, *names: str) -> str:
     )
 
 
-def _codes(cells: pd.Series) -> pd.Series:
-    codes = cells.astype("str").str.strip().str.strip("'")
+def firm_codes(cells: pd.Series) -> pd.Series:
+    """Without the quotes that keep leading zeros in a spreadsheet."""
+    codes = cells.astype("str").str.strip().str.strip("'=\"")
     if len(blank := cells[codes.isna() | (codes == "")]):
         raise DataError(f"{blank.index.name} {blank.index[0]} has no firm. Fill it in, or delete the row.")
     return codes

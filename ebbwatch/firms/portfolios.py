@@ -6,15 +6,19 @@ from ebbwatch.firms.ranks import groups
 from ebbwatch.firms.settings import Portfolio
 
 
+def quantile_of(predictions: pd.DataFrame, count: int) -> pd.Series:
+    """Each firm's portfolio in its year, from 0. Ties are broken by the firm's code, so that each has firms."""
+    order = predictions.groupby("decided")["prediction"].rank(method="first")
+    return order.groupby(predictions["decided"]).transform(groups, count)
+
+
 def portfolio_returns(predictions: pd.DataFrame, portfolio: Portfolio) -> pd.DataFrame:
     """By year, the abnormal return after costs of `q1` (the lowest predictions) upward, and of `long_short`.
 
     A firm that enters costs one trade to buy and one to sell; a firm that stays costs nothing.
     """
     count, rows = portfolio.quantiles, predictions[["entity", "decided", "y"]]
-    # Ties are broken by the firm's code, so that every portfolio has firms.
-    order = predictions.groupby("decided")["prediction"].rank(method="first")
-    rows = rows.assign(quantile=order.groupby(rows["decided"]).transform(groups, count), year=rows["decided"].dt.year)
+    rows = rows.assign(quantile=quantile_of(predictions, count), year=rows["decided"].dt.year)
     held = pd.MultiIndex.from_frame(rows[["entity", "quantile", "year"]])
     stays = pd.MultiIndex.from_arrays([rows["entity"], rows["quantile"], rows["year"] - 1]).isin(held)
     means = rows.assign(cost=2 * portfolio.trading_cost * ~stays).groupby(["decided", "quantile"])[["y", "cost"]].mean()

@@ -1,12 +1,17 @@
 """Ranks within one year's firms."""
 
-import numpy as np
 import pandas as pd
 
 
-def rank_correlation(year: pd.DataFrame, column: str) -> float:
-    """Spearman's correlation of a column with `y`. Predictions that are all equal rank nothing, and score 0."""
-    return float(np.nan_to_num(year[[column, "y"]].corr("spearman").iloc[0, 1]))
+def rank_correlations(rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """Years by columns: Spearman's correlation with `y`. Values that are all equal rank nothing, and score 0."""
+    ranks = rows.groupby("decided")[[*columns, "y"]].rank()
+    years = {day: year.corr().loc["y", columns] for day, year in ranks.groupby(rows["decided"])}
+    return pd.DataFrame(years).T.fillna(0.0)
+
+
+def mean_rank_correlation(predictions: pd.DataFrame) -> float:
+    return float(rank_correlations(predictions, ["prediction"])["prediction"].mean())
 
 
 def groups(values: pd.Series, count: int) -> pd.Series:

@@ -7,13 +7,41 @@ from pydantic import Field, model_validator
 from ebbwatch.evaluation.recipe import Candidates, FeatureList, RecipeSettings, Sample
 from ebbwatch.evaluation.study_file import StudySettings
 from ebbwatch.models.kinds import Logistic, LogitNetwork, Ols, OlsNetwork
-from ebbwatch.reading.source import FileSettings
-from ebbwatch.settings import Settings
+from ebbwatch.reading.source import FileSettings, Text
+from ebbwatch.settings import Day, Settings
 from ebbwatch.splits import Split, is_feature
+
+KEYS = ("firm", "period_end", "published", "months_covered")
+"""The columns of the statements that are no items."""
+
+Interim = Literal["year_to_date", "quarter", "twelve_months"]
+
+
+class StatementSettings(FileSettings):
+    """What a file with several statements a year cannot always say of itself.
+
+    `flows` are items that build up over a period, and `stocks` are taken as they stand. `interim` is the span
+    that a row's flows cover, and `year_end_month` the month in which a year to date is complete.
+    """
+
+    flows: tuple[str, ...] = ()
+    stocks: tuple[str, ...] = ()
+    interim: Interim | None = None
+    year_end_month: int = Field(12, ge=1, le=12, strict=True)
+
+    @model_validator(mode="after")
+    def _flow_or_stock(self) -> Self:
+        if both := [item for item in self.flows if item in self.stocks]:
+            raise ValueError(f"{both[0]!r} is in both flows and stocks")
+        return self
 
 
 class Prices(FileSettings):
+    """`adjusted` vouches for closes whose header does not. `accept` gives, by firm and day, why a jump is real."""
+
     calendar: str | None = None
+    adjusted: bool = False
+    accept: dict[str, dict[Day, Text]] = Field(default_factory=dict)
 
 
 class Timing(Settings):
@@ -102,9 +130,7 @@ class FirmRecipe(RecipeSettings):
 
     @model_validator(mode="after")
     def _parts_fit_together(self) -> Self:
-        if taken := [
-            name for name in self.features.use if name in ("firm", "period_end", "published") or not is_feature(name)
-        ]:
+        if taken := [name for name in self.features.use if name in KEYS or not is_feature(name)]:
             raise ValueError(f"features.use: the name {taken[0]!r} is taken. Rename that column or ratio.")
         for name, model in self.models.items():
             if model.window:
@@ -124,7 +150,7 @@ class FirmRecipe(RecipeSettings):
 
 
 class FirmSettings(FirmRecipe, StudySettings):
-    data: FileSettings
+    data: StatementSettings
     prices: Prices
 
     @property

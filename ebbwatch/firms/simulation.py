@@ -13,7 +13,7 @@ _LEAVING_A_MONTH = 0.002
 def simulate(
     firms: int = 300, years: int = 22, signal: float = 0.1, seed: int = 0
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Statements to each December, and monthly prices in which they matter from the following May.
+    """Statements to each December, published in March, and monthly prices in which they matter from May.
 
     The planted signal is a yearly return of `signal` times a function of the ratios that is mostly not
     linear: profit pays where debt is low and costs where it is high, and growth is best in moderation.
@@ -51,7 +51,8 @@ def simulate(
         (100 * np.exp(moves.cumsum(axis=0))).ravel(), pd.MultiIndex.from_product([months.rename("date"), codes])
     )
     prices = closes[listed.ravel()].map("{:.4g}".format).astype(float).reset_index(name="adj_close")
-    return statements[listed[::12].ravel()].reset_index(), prices
+    statements = statements[listed[::12].ravel()].reset_index()
+    return statements.assign(published=statements["period_end"] + pd.offsets.MonthEnd(3)), prices
 
 
 if __name__ == "__main__":

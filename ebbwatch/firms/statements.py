@@ -8,10 +8,16 @@ import numpy as np
 import pandas as pd
 
 from ebbwatch.errors import DataError
+from ebbwatch.firms.interim import over_twelve_months
+from ebbwatch.firms.items import nature_of
+from ebbwatch.firms.panels import months_since
 from ebbwatch.firms.ranks import clipped
-from ebbwatch.firms.settings import FirmFeatures, FirmRecipe, Ratio, Timing
+from ebbwatch.firms.settings import FirmFeatures, FirmSettings, Ratio, Timing
 
 SOURCES = ["period_end", "published"]
+OVERLAP = "Check that both files spell the firms' codes alike, and that they overlap in time."
+LEAST_COVERED = 0.5
+"""A feature that fewer than this share of a year's firms report is mostly absent."""
 
 
 @dataclass(frozen=True)
@@ -22,15 +28,17 @@ class Formation:
     timing: Timing
     ratios: dict[str, Ratio]
     features: FirmFeatures
+    flows: tuple[str, ...]
 
     @classmethod
-    def of(cls, recipe: FirmRecipe) -> Self:
-        return cls(recipe.sample.start, recipe.timing, recipe.ratios, recipe.features)
+    def of(cls, study: FirmSettings) -> Self:
+        flows = tuple(item for item in study.items if nature_of(item, study.data) == "flow")
+        return cls(study.sample.start, study.timing, study.ratios, study.features, flows)
 
     @property
     def oldest_months(self) -> int:
-        """The age of the oldest statement that a feature can reach: a growth looks back one more year."""
-        return self.timing.max_age_months + 13
+        """The age of the oldest statement in reach: a growth looks back a year, and a trailing flow one more."""
+        return self.timing.max_age_months + 25
 
 
 def formation_days(monthly: pd.DataFrame, formation: Formation) -> pd.DatetimeIndex:
@@ -39,28 +47,25 @@ def formation_days(monthly: pd.DataFrame, formation: Formation) -> pd.DatetimeIn
     return days[days >= pd.Timestamp(formation.start)] if formation.start else days
 
 
-def months_since(days: pd.Series, day: pd.Series | pd.Timestamp) -> pd.Series:
-    """Calendar months from each of `days` to `day`."""
-    then = day.dt if isinstance(day, pd.Series) else day
-    return (then.year - days.dt.year) * 12 + then.month - days.dt.month
-
-
 def usable(statements: pd.DataFrame, day: pd.Timestamp, market_day: pd.Timestamp, lag_months: int) -> pd.DataFrame:
-    """The statements whose lag is over in the month of `day`, and that were published by its last session."""
-    lag_over = months_since(statements["period_end"], day) >= lag_months
-    return statements[lag_over & ~(statements["published"] > market_day)]
+    """The statements whose lag is over in the month of `day`, and that were public at its last session.
+
+    One with no publication date may have been filed on the very last day of its lag.
+    """
+    age, published = months_since(statements["period_end"], day), statements["published"]
+    lag_over_by_the_close = (age > lag_months) | (market_day >= day)
+    public = (published <= market_day) | (published.isna() & lag_over_by_the_close)
+    return statements[(age >= lag_months) & public]
 
 
 def year_of(statements: pd.DataFrame, monthly: pd.DataFrame, day: pd.Timestamp, formation: Formation) -> pd.DataFrame:
-    """The firms trading on `day`, indexed by firm: their features, and the `SOURCES` of their statements.
-
-    Clipping and imputing look at this year's firms only.
-    """
+    """The firms trading on `day`, indexed by firm: their features as reported, and their statements' `SOURCES`."""
     timing, prices = formation.timing, monthly[monthly["month"] == day]
     public = usable(statements, day, prices["market_day"].max(), timing.lag_months)
     public = public.assign(age=months_since(public["period_end"], day))
     # The statements come in order of period and publication, so the last is the latest version.
     public = public[public["age"] <= formation.oldest_months].drop_duplicates(["firm", "age"], keep="last")
+    public = over_twelve_months(public, formation.flows)
     latest = public.drop_duplicates("firm", keep="last").set_index("firm")
     trading = latest.index.isin(prices.loc[prices["trading"], "firm"])
     latest = latest[trading & (latest["age"] <= timing.max_age_months)].sort_index()
@@ -75,21 +80,36 @@ def year_of(statements: pd.DataFrame, monthly: pd.DataFrame, day: pd.Timestamp, 
             for name in formation.features.use
         }
     )
-    values = values.where(np.isfinite(values)).dropna(how="all")
-    return clipped(values, formation.features.clip).fillna(values.median()).join(latest[SOURCES])
+    return values.where(np.isfinite(values)).dropna(how="all").join(latest[SOURCES])
 
 
-def make_features(statements: pd.DataFrame, monthly: pd.DataFrame, formation: Formation) -> pd.DataFrame:
+Years = dict[pd.Timestamp, pd.DataFrame]
+"""By formation day, the year's firms as `year_of` gives them."""
+
+
+def years_of(statements: pd.DataFrame, monthly: pd.DataFrame, formation: Formation) -> Years:
+    return {day: year_of(statements, monthly, day, formation) for day in formation_days(monthly, formation)}
+
+
+def feature_coverage(years: Years) -> pd.DataFrame:
+    """Formation days by features: the share of the year's firms that report a value."""
+    shares = {day: year.drop(columns=SOURCES).notna().mean() for day, year in years.items() if len(year)}
+    return pd.DataFrame(shares).T.rename_axis("decided")
+
+
+def make_features(years: Years, features: FirmFeatures) -> pd.DataFrame:
     """`entity`, `decided`, the features and the `SOURCES`, for every year that has each feature."""
-    years = {day: year_of(statements, monthly, day, formation) for day in formation_days(monthly, formation)}
-    use = list(formation.features.use)
-    whole = {day: year for day, year in years.items() if len(year) and year[use].notna().all(axis=None)}
+    use = list(features.use)
+    whole = {day: _filled(year, features) for day, year in years.items() if year[use].notna().any().all()}
     if not whole:
-        raise DataError(
-            "No year has a trading firm with a usable statement and a value for every feature. Check that both "
-            "files spell the firms' codes alike, and that they overlap in time."
-        )
+        raise DataError(f"No year has a trading firm with a usable statement and a value for every feature. {OVERLAP}")
     return pd.concat(whole, names=["decided", "entity"]).swaplevel().reset_index()
+
+
+def _filled(year: pd.DataFrame, features: FirmFeatures) -> pd.DataFrame:
+    """Clipping and imputing look at this year's firms only."""
+    values = year[list(features.use)]
+    return clipped(values, features.clip).fillna(values.median()).join(year[SOURCES])
 
 
 def audit(
@@ -99,9 +119,8 @@ def audit(
     use, found = list(formation.features.use), {}
     for day, year in features.set_index("entity").groupby("decided"):
         prices = monthly[monthly["month"] <= day]
-        cut = year_of(
-            usable(statements, day, prices["market_day"].max(), formation.timing.lag_months), prices, day, formation
-        )
+        public = usable(statements, day, prices["market_day"].max(), formation.timing.lag_months)
+        cut = _filled(year_of(public, prices, day, formation), formation.features)
         firms = year.index.symmetric_difference(cut.index)
         both = year.index.intersection(cut.index)
         differs = ~np.isclose(year.loc[both, use], cut.loc[both, use], rtol=1e-9, atol=0)

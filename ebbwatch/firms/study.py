@@ -2,10 +2,12 @@
 
 from ebbwatch.evaluation.graph import Graph
 from ebbwatch.evaluation.history import Frames
-from ebbwatch.firms import page, panels, table
+from ebbwatch.firms import page, table
 from ebbwatch.firms.history import PanelHistory, frames_of
+from ebbwatch.firms.price_file import read_prices
 from ebbwatch.firms.scores import RankingScores
 from ebbwatch.firms.settings import FirmRecipe, FirmSettings
+from ebbwatch.firms.statement_file import read_statements
 from ebbwatch.firms.statements import Formation
 from ebbwatch.firms.task import FirmTask
 from ebbwatch.reading.data_file import DataFile
@@ -42,14 +44,14 @@ class FirmStudy(Study[FirmSettings, RankingScores]):
     def own_inputs(self) -> Values:
         data, prices = self.settings.data, self.settings.prices
         return {
-            "data": DataFile(self.path_of(data), data, panels.read_statements, self.settings.items),
-            "price_file": DataFile(self.path_of(prices), prices, panels.read_prices),
+            "data": DataFile(self.path_of(data), data, read_statements, self.settings.items),
+            "price_file": DataFile(self.path_of(prices), prices, read_prices),
             "span": self.settings.sample.span,
             "formation": Formation.of(self.settings),
         }
 
     def history(self, frames: Frames) -> PanelHistory:
-        return PanelHistory(frames, Formation.of(self.settings))
+        return PanelHistory(frames, Formation.of(self.settings), self.settings.calendar)
 
     def page(self, material: Material[RankingScores]) -> Contents:
         return page.contents(material)

@@ -8,7 +8,8 @@ import pandas as pd
 from ebbwatch.evaluation.point_forecaster import PointForecaster
 from ebbwatch.evaluation.task import Task
 from ebbwatch.evaluation.walk_forward import Walk
-from ebbwatch.firms.ranks import clipped, groups, rank_correlation
+from ebbwatch.firms.ranks import clipped, groups, mean_rank_correlation
+from ebbwatch.firms.rivals import Sorts, rival_columns
 from ebbwatch.firms.scores import SPREAD_OF, RankingScores, score
 from ebbwatch.firms.settings import FirmLabel, Portfolio
 from ebbwatch.models.fitting import Fitted
@@ -65,10 +66,11 @@ class FirmTask(Task[RankingScores]):
     def beside_rivals(self, walk: Walk, predictions: pd.DataFrame, candidate: ModelSettings) -> pd.DataFrame:
         twin = Ols() if self.forecaster(candidate).target == "value" else Logistic(l2=0.0)
         rows = predictions if candidate == twin else walk.forecast(self.forecaster(twin), predictions.index, "twin")
-        return predictions.assign(twin=rows["prediction"])
+        sorts = walk.forecast(Sorts(), predictions.index, "sorts")
+        return predictions.assign(twin=rows["prediction"]).join(sorts[rival_columns(sorts)])
 
     def validation_loss(self, predictions: pd.DataFrame) -> tuple[float, dict[str, float]]:
-        mean = float(np.mean([rank_correlation(year, "prediction") for _, year in predictions.groupby("decided")]))
+        mean = mean_rank_correlation(predictions)
         return -mean, {"rank_correlation": mean}
 
     def score(self, predictions: pd.DataFrame, threshold: None) -> RankingScores:
@@ -78,7 +80,7 @@ class FirmTask(Task[RankingScores]):
         return Ranking(
             firms=len(predictions),
             top=predictions.nlargest(_TOP, "prediction")["entity"].tolist(),
-            outcome=rank_correlation(predictions, "prediction") if predictions["y"].notna().any() else None,
+            outcome=mean_rank_correlation(predictions) if predictions["y"].notna().any() else None,
         )
 
 

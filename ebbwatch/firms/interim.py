@@ -1,0 +1,111 @@
+"""Files with several statements a year: how many months a row's flows cover, and the flows of twelve."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from ebbwatch.errors import DataError
+from ebbwatch.firms.items import nature_of
+from ebbwatch.firms.panels import months_since
+from ebbwatch.firms.settings import KEYS, Interim, StatementSettings
+from ebbwatch.firms.statement_file import Statements
+from ebbwatch.reading.files import naming, some
+
+_NINE_MONTHS = pd.Timedelta(days=285)
+# Against the year before, a typical year to date is within this factor of its share of the year.
+_SEASONAL = 1.45
+# Sales to date never fall within a fiscal year. More falls than this share mean that firms' years differ.
+_MOST_FALLS = 0.03
+_NEARLY_ALWAYS = 0.99
+
+
+def with_months_covered(statements: Statements, settings: StatementSettings) -> Statements:
+    """The statements with `months_covered`, where a row's flows may be for less than a year. Nothing is guessed."""
+    rows = statements.rows
+    stated: Interim | None = settings.interim or ("quarter" if "months_covered" in rows else None)
+    rows = rows.drop(columns="months_covered", errors="ignore")
+    if stated == "twelve_months" or not (stated or _has_interim_rows(rows)):
+        return Statements(rows, statements.notes)
+    with naming(settings.path):
+        if not (flows := _flows([item for item in rows if item not in KEYS], settings)):
+            return Statements(rows, statements.notes)
+        rows["months_covered"] = 3 if stated == "quarter" else _months_to_date(rows, settings.year_end_month)
+        if not stated and not _builds_up(rows, flows):
+            raise DataError(
+                f"some firms have several statements a year, and the file does not show what span {some(flows, 3)} "
+                'covers. Under [data], set interim = "year_to_date" (and year_end_month, if it is not 12), '
+                '"quarter" or "twelve_months".'
+            )
+    source = "single quarters" if stated == "quarter" else "the years to date"
+    return Statements(rows, [*statements.notes, f"Statements: {some(flows)} taken over twelve months, from {source}."])
+
+
+def over_twelve_months(public: pd.DataFrame, flows: Sequence[str]) -> pd.DataFrame:
+    """The rows with their flows over the twelve months to their period's end, less those that lack a part of them.
+
+    `public` has one row for each `firm` and `age` in months.
+    """
+    if "months_covered" not in public:
+        return public
+    interim = public[public["months_covered"] < 12]
+    columns = [*flows, "months_covered"]
+    by_age = public.set_index(["firm", "age"])[columns]
+
+    def earlier(months: int | pd.Series) -> pd.DataFrame:
+        return by_age.reindex(pd.MultiIndex.from_arrays([interim["firm"], interim["age"] + months])).set_axis(
+            interim.index
+        )
+
+    own = interim[columns]
+    if (public["months_covered"] == 3).all():
+        trailing = own + earlier(3) + earlier(6) + earlier(9)
+    else:
+        trailing = own + earlier(own["months_covered"]) - earlier(12)
+    # The months add up like the flows, so they come to twelve only where every part is there.
+    public = public.copy()
+    public.loc[interim.index, list(flows)] = trailing[list(flows)]
+    return public.drop(interim.index[trailing["months_covered"] != 12])
+
+
+def _has_interim_rows(rows: pd.DataFrame) -> bool:
+    gaps = rows.groupby("firm")["period_end"].diff()
+    return bool(gaps.between(pd.Timedelta(days=1), _NINE_MONTHS).any())
+
+
+def _flows(items: list[str], settings: StatementSettings) -> list[str]:
+    natures = {item: nature_of(item, settings) for item in items}
+    if unknown := [item for item, nature in natures.items() if not nature]:
+        raise DataError(
+            f"some firms have several statements a year, and the name does not say what kind of item this is: "
+            f"{some(unknown)}. Under [data], list each in flows = [...] if it builds up over the year, as profit "
+            "does, or in stocks = [...] if it is to be taken as it stands."
+        )
+    return [item for item, nature in natures.items() if nature == "flow"]
+
+
+def _months_to_date(rows: pd.DataFrame, year_end_month: int) -> pd.Series:
+    # A period of whole weeks can end a few days into the next month.
+    month = (rows["period_end"] - pd.Timedelta(days=7)).dt.month
+    return (month - year_end_month - 1) % 12 + 1
+
+
+def _builds_up(rows: pd.DataFrame, flows: list[str]) -> bool:
+    """Whether the flows plainly build up over one fiscal year that all firms share.
+
+    Single quarters and trailing years are both level from row to row, so the numbers cannot tell those apart.
+    """
+    rows = rows.drop_duplicates(["firm", "period_end"])
+    months = rows["months_covered"]
+    year = months_since(rows["period_end"], rows["period_end"].max()) + months
+    sizes = rows[flows].abs().set_axis(pd.MultiIndex.from_arrays([rows["firm"], year]))
+    annual = sizes[(months == 12).to_numpy()].groupby(level=[0, 1]).last()
+    year_before = annual.reindex(pd.MultiIndex.from_arrays([rows["firm"], year + 12])).set_axis(rows.index)
+    shares = (rows[flows].abs() / year_before)[months < 12].groupby(months).median().median(axis=1).dropna()
+    in_proportion = (shares * 12 / shares.index).between(1 / _SEASONAL, _SEASONAL)
+    # Nine months of a growing firm are close to the whole year before, as a level flow is.
+    if shares.empty or not in_proportion.all() or shares.index.min() > 6:
+        return False
+
+    positive = [item for item in flows if (rows[item].dropna() >= 0).mean() >= _NEARLY_ALWAYS]
+    steps = rows[positive].groupby([rows["firm"], year]).diff()
+    return bool(((steps < 0).sum() <= _MOST_FALLS * steps.count()).all())
