@@ -63,6 +63,10 @@ class History(ABC):
     def shortfalls(self, day: pd.Timestamp) -> list[Shortfall]:
         """What the inputs of the decision on `day` lack."""
 
+    def adjustments(self) -> list[str]:
+        """How these data are not simply the files' rows, in sentences. Tests of format 1 were made without that."""
+        return []
+
     def awaited(self) -> tuple[str, str] | None:
         """The month whose forecast is due while the data have yet to reach its decision day, and why."""
         return None

@@ -20,6 +20,8 @@ from ebbwatch.study import Study
 # A stored model forecasts in double precision, so it repeats itself far more closely than a second fit does.
 _SAME_FORECAST, _SAME_FIT = 1e-6, 1e-4
 _RESTORE = "Give the study a file with its whole history."
+_GO_BACK = "Go back to the versions and the data of the opening."
+_TEST_AGAIN = "Its stored result stands, for the rows as they were. To forecast from today's, test a new study."
 
 
 class TestedModel:
@@ -46,7 +48,7 @@ class TestedModel:
     def mismatch(self) -> str | None:
         """Say so if data that have not changed no longer give the recorded predictions."""
         if not self.snapshot:
-            return self._mismatch_of_a_second_fit()
+            return self._rows_adjusted_since or self._mismatch_of_a_second_fit()
         if (gap := self._gap(self.snapshot, self.study.history(self.snapshot.history))) <= _SAME_FORECAST:
             return None
         return (
@@ -57,9 +59,8 @@ class TestedModel:
     def shortfalls(self, day: pd.Timestamp) -> list[Shortfall]:
         """Why the forecast on `day` would not be the tested model's."""
         if self.mismatch:
-            return [
-                Shortfall(self.mismatch, "Go back to the versions and the data of the opening.", needs_a_person=True)
-            ]
+            remedy = _TEST_AGAIN if not self.snapshot and self._rows_adjusted_since else _GO_BACK
+            return [Shortfall(self.mismatch, remedy, needs_a_person=True)]
         causes = [self._history_lost_to_features, self._history_lost_to_refit(day)]
         return [Shortfall(cause, _RESTORE, needs_a_person=True) for cause in causes if cause]
 
@@ -101,6 +102,23 @@ class TestedModel:
         then = pd.Series(last["prediction"].array, _keys(last))
         rows = self.walk.rows[["entity", "decided"]]
         return rows.assign(recorded=then.reindex(_keys(rows)).array).dropna()
+
+    @cached_property
+    def _rows_adjusted_since(self) -> str | None:
+        """Where today's reading adjusts the files, a test of format 1 stands only if every one of its rows does."""
+        if not (adjustments := self.history.adjustments()):
+            return None
+        then, rows = self.tested.predictions, self.walk.rows
+        wanted = rows.index[rows["decided"].isin(then["decided"])]
+        if _keys(rows.loc[wanted]).symmetric_difference(_keys(then)).empty:
+            now = self.walk.forecast(self.forecaster, wanted)
+            gaps = now.set_index(_keys(now))[["y", "prediction"]] - then.set_index(_keys(then))[["y", "prediction"]]
+            if gaps.abs().max(axis=None) <= _SAME_FIT:
+                return None
+        return (
+            "The release that tested this study read its files otherwise, and today's rows do not give the recorded "
+            f"test. {' '.join(adjustments)}"
+        )
 
     def _mismatch_of_a_second_fit(self) -> str | None:
         """Records of format 1 have no model, so it is fitted once more, and must give what it gave.
