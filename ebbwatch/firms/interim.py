@@ -6,7 +6,6 @@ import pandas as pd
 
 from ebbwatch.errors import DataError
 from ebbwatch.firms.items import nature_of
-from ebbwatch.firms.panels import months_since
 from ebbwatch.firms.settings import KEYS, Interim, StatementSettings
 from ebbwatch.firms.statement_file import Statements
 from ebbwatch.reading.files import naming, some
@@ -14,9 +13,7 @@ from ebbwatch.reading.files import naming, some
 _NINE_MONTHS = pd.Timedelta(days=285)
 # Against the year before, a typical year to date is within this factor of its share of the year.
 _SEASONAL = 1.45
-# Sales to date never fall within a fiscal year. More falls than this share mean that firms' years differ.
-_MOST_FALLS = 0.03
-_NEARLY_ALWAYS = 0.99
+_RARE = 0.02
 
 
 def with_months_covered(statements: Statements, settings: StatementSettings) -> Statements:
@@ -52,9 +49,8 @@ def over_twelve_months(public: pd.DataFrame, flows: Sequence[str]) -> pd.DataFra
     by_age = public.set_index(["firm", "age"])[columns]
 
     def earlier(months: int | pd.Series) -> pd.DataFrame:
-        return by_age.reindex(pd.MultiIndex.from_arrays([interim["firm"], interim["age"] + months])).set_axis(
-            interim.index
-        )
+        wanted = pd.MultiIndex.from_arrays([interim["firm"], interim["age"] + months])
+        return by_age.reindex(wanted).set_axis(interim.index)
 
     own = interim[columns]
     if (public["months_covered"] == 3).all():
@@ -95,17 +91,26 @@ def _builds_up(rows: pd.DataFrame, flows: list[str]) -> bool:
     Single quarters and trailing years are both level from row to row, so the numbers cannot tell those apart.
     """
     rows = rows.drop_duplicates(["firm", "period_end"])
-    months = rows["months_covered"]
-    year = months_since(rows["period_end"], rows["period_end"].max()) + months
-    sizes = rows[flows].abs().set_axis(pd.MultiIndex.from_arrays([rows["firm"], year]))
-    annual = sizes[(months == 12).to_numpy()].groupby(level=[0, 1]).last()
-    year_before = annual.reindex(pd.MultiIndex.from_arrays([rows["firm"], year + 12])).set_axis(rows.index)
-    shares = (rows[flows].abs() / year_before)[months < 12].groupby(months).median().median(axis=1).dropna()
-    in_proportion = (shares * 12 / shares.index).between(1 / _SEASONAL, _SEASONAL)
-    # Nine months of a growing firm are close to the whole year before, as a level flow is.
-    if shares.empty or not in_proportion.all() or shares.index.min() > 6:
-        return False
+    year_ends = rows["period_end"].dt.to_period("M").astype("int64") + 12 - rows["months_covered"]
+    rows = rows.set_axis(pd.MultiIndex.from_arrays([rows["firm"].array, year_ends.array]))
+    return _in_proportion(rows[flows], rows["months_covered"]) and _never_falls(rows[flows])
 
-    positive = [item for item in flows if (rows[item].dropna() >= 0).mean() >= _NEARLY_ALWAYS]
-    steps = rows[positive].groupby([rows["firm"], year]).diff()
-    return bool(((steps < 0).sum() <= _MOST_FALLS * steps.count()).all())
+
+def _in_proportion(values: pd.DataFrame, months: pd.Series) -> bool:
+    """Whether six months are typically half of the year before, and so on. The index is firm and fiscal year."""
+    firms, year_ends = values.index.get_level_values(0), values.index.get_level_values(1)
+    whole_years = values[months == 12].groupby(level=[0, 1]).last()
+    year_before = whole_years.reindex(pd.MultiIndex.from_arrays([firms, year_ends - 12]))
+    shares = (values / year_before.to_numpy()).abs().groupby(months.array).median()
+    typical = shares.median(axis=1).drop(12, errors="ignore").dropna()
+    # Nine months of a growing firm are close to the whole year before, as a level flow is.
+    if not (typical.index <= 6).any():
+        return False
+    return bool((typical * 12 / typical.index).between(1 / _SEASONAL, _SEASONAL).all())
+
+
+def _never_falls(values: pd.DataFrame) -> bool:
+    """Whether a flow that is positive, as sales are, only rises within a fiscal year. True if there is none."""
+    positive = values.loc[:, (values < 0).mean() <= _RARE]
+    steps = positive.groupby(level=[0, 1]).diff()
+    return positive.empty or bool(((steps < 0).sum() <= _RARE * steps.count()).any())

@@ -38,8 +38,8 @@ class Sorts(Forecaster[Directions]):
         return Directions(json.loads(stored))
 
     def forecast(self, model: Directions, rows: pd.DataFrame) -> pd.DataFrame:
-        """Each firm's place among its year's firms, from 0 to 1."""
-        ranks = (rows[list(model.signs)] * pd.Series(model.signs)).groupby(rows["decided"]).rank(pct=True)
+        """Each firm's rank among its year's firms, the most promising highest."""
+        ranks = (rows[list(model.signs)] * pd.Series(model.signs)).groupby(rows["decided"]).rank()
         return ranks.add_prefix(SORT_BY).assign(**{EQUAL_RANKS: ranks.mean(axis=1)})
 
 

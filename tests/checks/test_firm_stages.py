@@ -22,7 +22,8 @@ STUDY = {
     "ratios": {"roa": {"divide": "net_income", "by": "total_assets"}, "growth": {"growth": "revenue"}},
     "features": {"clip": 0.0},
 }
-STATEMENTS, PRICES = simulate(firms=60, years=8)
+DATED, PRICES = simulate(firms=60, years=8)
+STATEMENTS = DATED.drop(columns="published")
 RESTATED = pd.concat([STATEMENTS, STATEMENTS[:200].assign(published=pd.Timestamp("2007-06-01"), net_income=1.0)])
 STAGES = ("statements", "prices", "features", "labels")
 
@@ -72,6 +73,18 @@ def repeating_a_firm(desk, monkeypatch):
     monkeypatch.setattr(table, "audit", lambda *_: pd.DataFrame({"firms_differ": [0], "values_differ": 0}))
 
 
+def forming_in_april_with_no_dates(desk, monkeypatch):
+    """30 April 2005 was a Saturday."""
+    desk.study(base=STUDY, timing={"formation_month": 4})
+
+
+def scaled(factor, *, for_good):
+    """One firm's price in April 2004, or from then on."""
+    days = PRICES["date"] >= "2004-04-30" if for_good else PRICES["date"] == "2004-04-30"
+    hit = days & (PRICES["firm"] == "SIM0001")
+    return PRICES.assign(adj_close=PRICES["adj_close"].mask(hit, PRICES["adj_close"] * factor))
+
+
 STAYERS = PRICES.loc[PRICES["date"] == PRICES["date"].max(), "firm"]
 FAULTS = [
     ("statements", "statements_unique", writing("statements", RESTATED.drop(columns="published"))),
@@ -88,6 +101,19 @@ FAULTS = [
         writing("prices", pd.concat([PRICES, PRICES[5:6].assign(date=pd.Timestamp("2099-01-31"))])),
     ),
     ("prices", "price_months_consecutive", writing("prices", PRICES[PRICES["date"] != "2003-03-31"])),
+    ("prices", "no_bad_prints", writing("prices", scaled(0.001, for_good=False))),
+    ("prices", "no_bad_prints", writing("prices", scaled(10, for_good=False))),
+    ("prices", "no_bad_prints", writing("prices", scaled(0.01, for_good=True))),
+    ("prices", "splits_adjusted", writing("prices", scaled(0.5, for_good=True).rename(columns={"adj_close": "close"}))),
+    ("prices", "splits_adjusted", writing("prices", scaled(10, for_good=True).rename(columns={"adj_close": "close"}))),
+    ("prices", "no_missed_splits", writing("prices", scaled(0.25, for_good=True))),
+    (
+        "features",
+        "features_covered",
+        writing("statements", STATEMENTS.assign(net_income=STATEMENTS["net_income"][::3])),
+    ),
+    ("features", "features_covered", writing("statements", STATEMENTS.assign(revenue=STATEMENTS["revenue"][:300]))),
+    ("features", "statements_fresh", forming_in_april_with_no_dates),
     ("features", "one_row_a_firm_and_year", repeating_a_firm),
     ("features", "lag_respected", forming_by(ignoring_the_lag)),
     (

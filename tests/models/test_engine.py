@@ -220,3 +220,24 @@ def test_large_ensembles_are_not_started_far_ahead(sample, table_of, parse, monk
     settings = parse("network", members=1, hidden=[], epochs=1)
     models = fit(settings, table_of(*sample), [np.arange(120)] * 4, "value")
     assert [len(started) for _ in models] == [2, 3, 4, 4]
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_brier_loss_is_half_the_squared_error_of_the_probabilities(classes):
+    outputs, y = np.log([[1.0], [3.0], [4.0]]), np.array([1.0])
+    loss = row_losses("brier", outputs if classes == 3 else outputs[1:2], y, 0.0, 1.0)
+    assert loss[0] == pytest.approx((1 + 25 + 16) / 128 if classes == 3 else 1 / 32, rel=1e-5)
+
+
+def test_the_thesiss_logit_network_keeps_the_check_that_classifies_best(sample, table_of, fitted):
+    x, y = sample
+    table, thesis = table_of(x, y > 0), {"loss": "brier", "keep": "hit_rate", "members": 1, "check_every": 5}
+
+    def hit_rate(**settings):
+        return np.mean((fitted(table, "logit_network", **thesis | settings).predict(table) > 0.5) == table["y"])
+
+    by_length = [hit_rate(updates=updates) for updates in range(5, 301, 15)]
+    by_loss = [hit_rate(updates=updates, keep="loss") for updates in range(5, 301, 15)]
+    assert by_length == sorted(by_length)
+    assert by_length[-1] > by_length[0]
+    assert np.subtract(by_length, by_loss).min() >= 0 < np.subtract(by_length, by_loss).max()

@@ -1,3 +1,4 @@
+import io
 from xml.etree import ElementTree
 
 import numpy as np
@@ -63,3 +64,9 @@ def test_axes_end_on_round_numbers_and_a_log_axis_spaces_ratios_evenly():
 def test_csv_defuses_formulas_and_leaves_numbers():
     table = pd.DataFrame({"=name": ["@x", "\t-1+1", "沪深", None], "value": -1.5})
     assert to_csv(table).decode() == "\ufeff'=name,value\r\n'@x,-1.5\r\n'\t-1+1,-1.5\r\n沪深,-1.5\r\n,-1.5\r\n"
+
+
+def test_codes_that_a_spreadsheet_would_take_for_numbers_stay_text():
+    table = pd.DataFrame({"code": ["000001", "600000", "12E3", '0"1'], "block": "2021"})
+    cells = pd.read_csv(io.BytesIO(to_csv(table)), dtype=str)
+    assert cells.to_dict("list") == {"code": ['="000001"', '="600000"', '="12E3"', '0"1'], "block": ["2021"] * 4}
