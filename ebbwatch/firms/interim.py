@@ -101,7 +101,7 @@ def _in_proportion(values: pd.DataFrame, months: pd.Series) -> bool:
     firms, year_ends = values.index.get_level_values(0), values.index.get_level_values(1)
     whole_years = values[months == 12].groupby(level=[0, 1]).last()
     year_before = whole_years.reindex(pd.MultiIndex.from_arrays([firms, year_ends - 12]))
-    shares = (values / year_before.to_numpy()).abs().groupby(months.array).median()
+    shares = (values / year_before.to_numpy()).abs().groupby(months.to_numpy()).median()
     typical = shares.median(axis=1).drop(12, errors="ignore").dropna()
     # Nine months of a growing firm are close to the whole year before, as a level flow is.
     if not (typical.index <= 6).any():

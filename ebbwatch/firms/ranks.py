@@ -5,8 +5,7 @@ import pandas as pd
 
 def rank_correlations(rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     """Years by columns: Spearman's correlation with `y`. Values that are all equal rank nothing, and score 0."""
-    ranks = rows.groupby("decided")[[*columns, "y"]].rank()
-    years = {day: year.corr().loc["y", columns] for day, year in ranks.groupby(rows["decided"])}
+    years = {day: year[[*columns, "y"]].corr("spearman").loc["y", columns] for day, year in rows.groupby("decided")}
     return pd.DataFrame(years).T.fillna(0.0)
 
 
