@@ -45,8 +45,8 @@ def read_statements(path: Path, settings: FileSettings, items: Sequence[str] | N
         firm = required_header(table, settings, "firm", "symbol")
         period = required_header(table, settings, "period_end", "date")
         optional = {name: header for name in _OPTIONAL if (header := find_header(table, name, settings.columns))}
-        others = [header for header in table if header not in (firm, period, *optional.values())]
-        wanted = items or [header for header in others if not is_bookkeeping(header) and not _holds_days(table[header])]
+        others = [header for header in table if header not in (firm, period, optional.get("published"))]
+        wanted = items or [header for header in others if header not in optional.values() and _is_item(table[header])]
         headers = {item: named_header(others, item) for item in wanted}
         rows, days = date_rows(table, period, next(iter(headers.values()), period), settings.day_first)
 
@@ -94,7 +94,8 @@ def _days(cells: pd.Series | None, period_ends: pd.Series, settings: FileSetting
     return days
 
 
-def _holds_days(cells: pd.Series) -> bool:
-    """Days written as 20240430 would pass for numbers."""
+def _is_item(cells: pd.Series) -> bool:
+    """Whether a column could describe the firm. Days written as 20240430 would pass for numbers."""
     text = tidy(cells.dropna().head(1000)).dropna()
-    return bool(text.str.fullmatch(r"(?:19|20)\d\d[01]\d[0-3]\d(?:\.0)?").all() and len(text))
+    holds_days = not text.empty and text.str.fullmatch(r"(?:19|20)\d\d[01]\d[0-3]\d(?:\.0)?").all()
+    return not (holds_days or is_bookkeeping(str(cells.name)))

@@ -51,13 +51,16 @@ def test_init_then_run_on_real_panels_and_ols_agrees_with_numpy(shared, desk, pa
     answer = desk.ok("run", "f", "--open-test")
     assert ("only survivors" in " ".join(answer["warnings"])) == (panel == "firms_china")
 
+    assert desk.state("f").output("features").coverage.min(axis=None) > 0.6
+    assert "book_to_price" not in desk.load("f").settings.features.use
+
     results = desk.results("f")
     rows, scored = results.rows.drop(columns="part"), answer["test"]["years"][-1]
     year = int(scored["decided"][:4])
     train, test = (rows[rows["decided"].dt.year.between(year - 6, year - 1)], rows[rows["decided"].dt.year == year])
 
     closes = pd.read_csv(shared / panel / "prices.csv", dtype={"firm": str}, keep_default_na=False)
-    ends = [closes[closes["date"] <= f"{each}-04-30"].groupby("firm")["adj_close"].last() for each in (year, year + 1)]
+    ends = [closes[closes["date"] <= f"{each}-05-31"].groupby("firm")["adj_close"].last() for each in (year, year + 1)]
     gains = (ends[1] / ends[0])[test["entity"]]
     np.testing.assert_allclose(test["y"], gains - gains.mean(), atol=1e-12)
 
@@ -66,3 +69,11 @@ def test_init_then_run_on_real_panels_and_ols_agrees_with_numpy(shared, desk, pa
     expected = new @ np.linalg.lstsq(design, target)[0]
     np.testing.assert_allclose(results.test.predictions["prediction"][-len(test) :], expected, atol=1e-6)
     assert scored["rank_correlation"] == pytest.approx(spearmanr(expected, test["y"]).statistic, abs=1e-4)
+
+
+@pytest.mark.slow
+def test_among_real_resumptions_only_a_planted_bad_print_blocks(shared, desk):
+    prices = pd.read_csv(shared / "firms_china/prices.csv", dtype={"firm": str})
+    prices.loc[(prices["firm"] == "600000") & (prices["date"] == "2015-05-29"), "adj_close"] /= 1000
+    desk.panel((shared / "firms_china/fundamentals.csv").read_text("utf-8"), prices)
+    assert "Found: 2015-05-29 (600000)." in desk.failures("prices")["no_bad_prints"]

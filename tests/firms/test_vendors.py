@@ -187,3 +187,8 @@ def test_init_leaves_a_question_in_the_draft_and_the_study_asks_it(desk):
     assert "flows = [...]" in study.text.replace("\n# ", " ")
     with pytest.raises(DataError, match="what kind of item this is: gain"):
         study.build_table()
+
+
+def test_a_study_that_lists_bookkeeping_as_a_feature_still_gets_it(desk):
+    desk.panel(CASES["statements_annual"], CASES["firm_prices"], features={"use": ["update_flag", "f_ann_date"]})
+    assert desk.features().iloc[0].tolist() == [0, 20110420]
