@@ -10,6 +10,7 @@ from ebbwatch.firms.ranks import groups, rank_correlations
 from ebbwatch.firms.rivals import EQUAL_RANKS, SORT_BY, rival_columns
 from ebbwatch.firms.settings import Portfolio
 from ebbwatch.scoring.scores import Figures, Scores
+from ebbwatch.scoring.verdict import FALSE_SKILL
 from ebbwatch.scoring.wording import VERDICTS, counted
 
 SPREAD_OF = "spread_of_"
@@ -73,9 +74,12 @@ class RankingScores(Scores):
     spread_by_members: dict[str, float]
     rivals: tuple[Rival, ...] = ()
 
-    def sentences(self) -> list[str]:
+    def evidence(self) -> str:
         correlation, years = self.overall["rank_correlation"].shown("+.3f"), counted(len(self.years), "year")
-        said = [f"{VERDICTS[self.verdict]}: rank correlation {correlation} over {years}; chance is 0."]
+        return f"rank correlation {correlation} over {years}; chance is 0."
+
+    def sentences(self) -> list[str]:
+        said = [f"{VERDICTS[self.verdict]}: {self.evidence()}"]
         if (gain := self.overall["gain_over_twin"]).mean:
             said.append(f"The model {_against(gain)} its linear twin: the difference is {gain.shown('+.3f')}.")
         if self.rivals:
@@ -96,14 +100,14 @@ class RankingScores(Scores):
         }
 
 
-def score(predictions: pd.DataFrame, portfolio: Portfolio) -> RankingScores:
+def score(predictions: pd.DataFrame, portfolio: Portfolio, together: float = 1) -> RankingScores:
     """Score rows with `decided`, `y`, `prediction`, `expected` and the linear `twin`'s prediction."""
     years = pd.DataFrame({day: _year(rows) for day, rows in predictions.groupby("decided")}).T
     years = years.join(portfolio_returns(predictions, portfolio))
     overall = {
         name: _over_years(values, _RANGES.get(name, _ANY)) for name, values in years.drop(columns="firms").items()
     }
-    interval = overall["rank_correlation"].interval
+    interval = _over_years(years["rank_correlation"], _CORRELATION, together).interval
     by_year = years.astype({"firms": int}).astype(object).where(years.notna(), None)
     spreads = predictions.filter(regex=f"^{SPREAD_OF}").mean()
     return RankingScores(
@@ -143,11 +147,11 @@ def _rivals(predictions: pd.DataFrame) -> tuple[Rival, ...]:
     )
 
 
-def _over_years(values: pd.Series, bounds: tuple[float, float]) -> Estimate:
+def _over_years(values: pd.Series, bounds: tuple[float, float], together: float = 1) -> Estimate:
     values = values.dropna()
     if len(values) < 2:
         return Estimate(mean=values.iloc[0] if len(values) else None, interval=None)
-    mean, margin = values.mean(), stdtrit(len(values) - 1, 0.975) * values.sem()
+    mean, margin = values.mean(), stdtrit(len(values) - 1, 1 - FALSE_SKILL / together) * values.sem()
     lowest, highest = bounds
     return Estimate(mean=mean, interval=(max(mean - margin, lowest), min(mean + margin, highest)))
 

@@ -73,8 +73,8 @@ class FirmTask(Task[RankingScores]):
         mean = mean_rank_correlation(predictions)
         return -mean, {"rank_correlation": mean}
 
-    def score(self, predictions: pd.DataFrame, threshold: None) -> RankingScores:
-        return score(predictions, self.portfolio)
+    def score(self, predictions: pd.DataFrame, threshold: None, together: float = 1) -> RankingScores:
+        return score(predictions, self.portfolio, together)
 
     def summarise(self, predictions: pd.DataFrame, threshold: None) -> Ranking:
         return Ranking(
