@@ -11,12 +11,14 @@ from pydantic import Field
 from data_checks.suite import Suite
 from ebbwatch.errors import DataError, GateRefusal
 from ebbwatch.findings import Checked
+from ebbwatch.reading.files import some
 from ebbwatch.records.gate import Gate
 from ebbwatch.stages import Values
 from ebbwatch.study import Study
 from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.records import records_of
 from ebbwatch.workspace.store import Store
-from ebbwatch.workspace.stored_study import StoredStudy, records_of
+from ebbwatch.workspace.stored_study import StoredStudy
 
 
 class Request(dg.ConfigurableResource[Any]):
@@ -75,7 +77,7 @@ class Step:
             checked = suite.run(values)
             self.checked += checked
             if checked.blocks:
-                files = ", ".join(file.path for file in self.study.settings.files.values())
+                files = some(list(dict.fromkeys(file.path for file in self.study.settings.files.values())), 3)
                 failed = [f"  {finding.name}: {finding.message}" for finding in checked.findings if finding.blocks]
                 raise DataError("\n".join([f"{self.study.name}: a check failed on {files}.", *failed]))
 

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ebbwatch.errors import StaleInput
+from ebbwatch.findings import Finding
 from ebbwatch.scoring.wording import FLATTERED, counted, frozen_alert, how_to_open, retired_note, threshold_words
 from pipelines.outcome import Outcome
 
@@ -20,13 +21,17 @@ if TYPE_CHECKING:  # `inspect` has no need of these, or of all that they import.
 Answer = tuple[dict[str, Any], Iterable[RenderableType]]
 
 
-def checked(outcome: Outcome) -> Answer:
+def checked(outcome: Outcome, with_notes: bool = False) -> Answer:
     checks = [finding.as_json() for finding in outcome.checks]
     if outcome.error and not any(finding.blocks for finding in outcome.checks):
-        checks.append({"name": "study_runs", "passed": False, "severity": "error", "message": outcome.error})
+        checks.append(Finding("study_runs", False, "error", outcome.error).as_json())
     held = sum(finding.passed for finding in outcome.checks)
     state = "failed" if outcome.error else "passed"
     lines = [Text(f"{outcome.study}: {state}; {held} of {len(checks)} checks hold.", "bold"), *_warn(_doubts(outcome))]
+    if notes := [finding.message for finding in outcome.checks if finding.note]:
+        lines += (
+            _noted(notes) if with_notes else [Text("The notes on history need no action; --notes shows them.", "dim")]
+        )
     return {"study": outcome.study, "passed": not outcome.error, "checks": checks}, lines
 
 
@@ -72,7 +77,7 @@ def refreshed(outcome: Outcome, stored: "StoredStudy") -> Answer:
     answer = {
         "study": outcome.study,
         "issued": outcome.issued,
-        "held": [{"month": hold["month"], "reason": hold["reason"]} for hold in outcome.held],
+        "held": [{key: hold[key] for key in ("market", "month", "reason") if hold[key]} for hold in outcome.held],
         "warnings": warnings,
         "running_verdict": asdict(stored.running_verdict) if stored.running_verdict else None,
         "forecasts": stored.forecasts,
@@ -82,7 +87,7 @@ def refreshed(outcome: Outcome, stored: "StoredStudy") -> Answer:
     return answer, [_heading(stored), *lines, *_warn(warnings), Text(f"Report: {stored.folder / 'report.html'}")]
 
 
-def status_of_study(status: dict[str, Any], stored: "StoredStudy") -> Answer:
+def status_of_study(status: dict[str, Any], stored: "StoredStudy", with_notes: bool = False) -> Answer:
     learned = f"; trained on outcomes up to {month}" if (month := status["last_training_month"]) else ""
     lines = [_heading(stored), Text(f"Recipe {status['recipe']}; stage: {status['stage'] or 'not run'}{learned}.")]
     lines += [Text(retired_note(stored.study.name), "bold")] if stored.retired else []
@@ -96,7 +101,7 @@ def status_of_study(status: dict[str, Any], stored: "StoredStudy") -> Answer:
         lines.append(Text(f"Beside {rival['study']}: {record}."))
     if entries := stored.ledger:
         lines += [Text("Months spent or sealed, for this series and label:"), *(Text(f"  {each}") for each in entries)]
-    return status, [*lines, *_warn(status["warnings"])]
+    return status, [*lines, *_warn(status["warnings"]), *_noted(status["notes"] if with_notes else [])]
 
 
 def history(study: str, attempts: "list[Attempt]") -> Answer:
@@ -126,6 +131,10 @@ def files(study: str, texts: dict[str, str]) -> Answer:
 def inspected(description: dict[str, Any]) -> Answer:
     span = "{rows:,} bars, from {first} (close {first_close:g}) to {last} (close {last_close:g})"
     columns = [Text(f"  {name:<9}{header}") for name, header in description["columns"].items()]
+    if description["not_read"]:
+        columns.append(
+            Text(f"Numbers that are not read: {', '.join(description['not_read'])}. `columns` can name one.")
+        )
     return description, [Text(span.format(**description), "bold"), *columns, *_warn(description["warnings"])]
 
 
@@ -146,20 +155,25 @@ def _verdict(stored: "StoredStudy") -> Iterator[Text]:
 
 
 def _latest(stored: "StoredStudy") -> Iterator[Text]:
-    if not stored.log:
-        return
-    forecast = stored.log[-1]
-    kind = "live" if forecast.live else "backfilled"
-    yield Text(f"Forecast for {forecast.month} ({kind}): {stored.summaries[-1].words()}.", "bold")
-    yield from map(Text, forecast.notes)
-    if forecast.accepted:
-        yield Text(f"It was held, and issued all the same: {forecast.accepted}", "bold yellow")
+    said: set[str] = set()
+    for market, (forecast, summary, told) in sorted(stored.latest.items()):
+        kind = ("live" if forecast.live else "backfilled") + ("" if told.get("tested", True) else ", untested")
+        subject = f"{market}, {forecast.month}" if market else f"Forecast for {forecast.month}"
+        yield Text(f"{subject} ({kind}): {summary.words()}.", "bold" if summary.alarm() or not market else "")
+        yield from (Text(note) for note in forecast.notes if note not in said)
+        said.update(forecast.notes)
+        if forecast.accepted:
+            yield Text(f"It was held, and issued all the same: {forecast.accepted}", "bold yellow")
 
 
 def _doubts(outcome: Outcome) -> list[str]:
-    failed = [finding.message for finding in outcome.checks if not finding.passed and not finding.blocks]
+    failed = [finding.message for finding in outcome.checks if finding.needs_action and not finding.blocks]
     return list(dict.fromkeys(filter(None, [*failed, outcome.webhook])))
 
 
 def _warn(warnings: Iterable[str]) -> list[Text]:
     return [Text.assemble(("Warning: ", "yellow"), warning) for warning in warnings]
+
+
+def _noted(notes: Iterable[str]) -> list[Text]:
+    return [Text.assemble(("Note: ", "dim"), note) for note in notes]

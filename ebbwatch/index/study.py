@@ -1,9 +1,12 @@
 """The index study, as a kind."""
 
+from typing import Self
+
+from ebbwatch.evaluation.bar_history import BarHistory, frames_of
 from ebbwatch.evaluation.graph import Graph
 from ebbwatch.evaluation.history import Frames
 from ebbwatch.index import page, table
-from ebbwatch.index.history import BarHistory, frames_of
+from ebbwatch.index.recommended import years_chosen_on
 from ebbwatch.index.settings import IndexRecipe, IndexSettings
 from ebbwatch.index.task import IndexTask
 from ebbwatch.market.features import FeatureSet
@@ -25,7 +28,7 @@ class IndexStudy(Study[IndexSettings, EventScores]):
     def draft(cls, request: DraftRequest) -> str | None:
         from ebbwatch.index.draft import draft_study  # Only `init` needs it, and what it imports.
 
-        if request.prices:
+        if request.prices or not request.label:
             return None
         path, stored = request.data
         return draft_study(
@@ -35,11 +38,21 @@ class IndexStudy(Study[IndexSettings, EventScores]):
             symbol=request.symbol,
             calendar=request.calendar,
             label=request.label,
+            encoding=request.encoding,
         )
+
+    def with_earlier_defaults(self) -> Self | None:
+        series = {name: own.model_copy(update=own.before_added) for name, own in self.settings.series.items()}
+        settings = self.settings.model_copy(update={"series": series})
+        return type(self)(self.root, self.name, self.text, settings, self.code) if series else None
 
     @property
     def question(self) -> str:
         return self.settings.label.question
+
+    @property
+    def built_in_recipe_years(self) -> tuple[int, int] | None:
+        return years_chosen_on(self.settings)
 
     @property
     def event(self) -> object:
@@ -57,7 +70,8 @@ class IndexStudy(Study[IndexSettings, EventScores]):
     def own_inputs(self) -> Values:
         settings = self.settings
         series = {
-            name: DataFile(self.path_of(own), own, read_series, own.column) for name, own in settings.series.items()
+            name: DataFile(self.path_of(own), own, read_series, own.column, own.calendar)
+            for name, own in settings.series.items()
         }
         return {
             "data": DataFile(self.path_of(settings.data), settings.data, read_bar_file),
@@ -69,7 +83,8 @@ class IndexStudy(Study[IndexSettings, EventScores]):
         }
 
     def history(self, frames: Frames) -> BarHistory:
-        return BarHistory(frames, self.settings, self.feature_set, self.path_of(self.settings.data))
+        settings, file = self.settings, self.path_of(self.settings.data)
+        return BarHistory(frames, settings.data, settings.sample, settings.series, self.feature_set, file)
 
     def page(self, material: Material[EventScores]) -> Contents:
         return page.contents(material, self.settings)

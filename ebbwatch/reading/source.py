@@ -1,10 +1,11 @@
 """The settings that say where data are and how to read them."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, field_validator, model_validator
+from pydantic import Field, StringConstraints, ValidationError, field_validator, model_validator
 
-from ebbwatch.settings import Day, Settings, unknown
+from ebbwatch.errors import StudyError
+from ebbwatch.settings import Day, Settings, explain, unknown
 
 DecimalMark = Literal[".", ","]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -13,12 +14,16 @@ PRICES = ("open", "high", "low", "close")
 ACTIVITY = ("volume", "turnover")
 BAR_COLUMNS = PRICES + ACTIVITY
 
+SOME_ENCODINGS = "utf-8, gbk, big5, cp932 (Japanese), cp949 (Korean) or cp1251 (Russian)"
+SET_ENCODING = f"set encoding (--encoding on the command line) to {SOME_ENCODINGS}."
+
 
 class FileSettings(Settings):
     """One table in one file.
 
-    `key` is an HDF5 key or an Excel sheet. `columns` maps our name for a column to the file's header.
-    `day_first` and `decimal` are needed only where the file itself does not settle 01/02/2024 or 1,234.
+    `key` is an HDF5 key, an Excel sheet or a file in a zip. `columns` maps our name for a column to its header.
+    `day_first` and `decimal` are needed only where the file itself does not settle 01/02/2024 or 1,234, and
+    `encoding` only where its text is misread.
     """
 
     path: Text
@@ -27,6 +32,16 @@ class FileSettings(Settings):
     columns: dict[str, str] = Field(default_factory=dict)
     day_first: bool | None = None
     decimal: DecimalMark | None = None
+    encoding: str | None = None
+
+    @field_validator("encoding")
+    @classmethod
+    def _name_an_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode(encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f"unknown encoding {encoding!r}. Give one such as {SOME_ENCODINGS}.") from None
+        return encoding
 
 
 class DataSettings(FileSettings):
@@ -55,3 +70,11 @@ class DataSettings(FileSettings):
         if self.provider and not self.symbol:
             raise ValueError(f"provider needs symbol, the index's code at {self.provider}.")
         return self
+
+
+def data_settings(path: str, **keys: Any) -> DataSettings:
+    """Settings that come from a command or a call, with any mistake in the user's words."""
+    try:
+        return DataSettings(path=path, **keys)
+    except ValidationError as error:
+        raise StudyError(explain(path, error)) from None
