@@ -1,5 +1,6 @@
 import pytest
 
+from ebbwatch.firms.history import frames_of
 from ebbwatch.stages import run_in_turn
 from tests.desk import Desk
 
@@ -29,11 +30,13 @@ class FirmDesk(Desk):
         return run_in_turn(stages[: stages.index(study.graph[stage]) + 1], study.inputs())[stage]
 
     def features(self):
-        return self.built("features").rows.set_index(["entity", "decided"])
+        """Without the stage's audit, which would double the time."""
+        return self.history().features().set_index(["entity", "decided"])
 
     def history(self):
         study = self.load()
-        return study.history(study.build_latest().history)
+        outputs = run_in_turn(study.graph.table[:2], study.inputs())
+        return study.history(frames_of(outputs["statements"], outputs["prices"]))
 
 
 @pytest.fixture

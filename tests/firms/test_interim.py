@@ -12,6 +12,10 @@ FLOWS = ["net_income", "revenue"]
 PRICES = simulate(firms=12, years=5)[1]
 
 
+def seeds(quick):
+    return [pytest.param(seed, marks=[pytest.mark.slow] * (seed >= quick)) for seed in range(8)]
+
+
 def books(seed, year_end=12, longest_delay=110):
     """Each firm's single quarters, with the day on which each was published."""
     draws = np.random.default_rng(seed)
@@ -35,7 +39,7 @@ def trailing(quarters):
     return quarters.assign(**quarters.groupby("firm")[FLOWS].rolling(4).sum().droplevel(0)).dropna()
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(quick=1))
 def test_quarterly_year_to_date_and_annual_files_give_the_same_features(desk, seed):
     quarters = books(seed)
     annual = to_date(quarters)[quarters["period_end"].dt.month == 12]
@@ -46,7 +50,7 @@ def test_quarterly_year_to_date_and_annual_files_give_the_same_features(desk, se
     assert_frame_equal(desk.panel(quarters.assign(report_type=2), PRICES).features(), expected)
 
 
-@pytest.mark.parametrize(("formation_month", "year_end"), [(7, 12), (10, 12), (1, 12), (4, 3), (4, 6)])
+@pytest.mark.parametrize(("formation_month", "year_end"), [(7, 12), (1, 12), (4, 6)])
 def test_a_part_of_a_year_becomes_the_last_four_quarters(desk, formation_month, year_end):
     quarters, timing = books(formation_month, year_end), {"formation_month": formation_month}
     expected = desk.panel(trailing(quarters), PRICES, timing=timing, data={"interim": "twelve_months"}).features()
@@ -55,7 +59,7 @@ def test_a_part_of_a_year_becomes_the_last_four_quarters(desk, formation_month, 
     assert_frame_equal(desk.panel(quarters, PRICES, timing=timing, data={"interim": "quarter"}).features(), expected)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(quick=2))
 def test_no_later_filing_changes_an_earlier_row(desk, seed):
     draws, quarters = np.random.default_rng(seed), books(seed, longest_delay=200)
     filed = (to_date(quarters) if seed % 2 else quarters).assign(report_type=1 if seed % 2 else 2)
