@@ -87,6 +87,10 @@ class History(ABC):
         """Say so if an outcome that becomes known on `day` could still change, because bars are awaited."""
         return None
 
+    def adjustments(self) -> list[str]:
+        """How these data are not simply the files' rows, in sentences. Tests of format 1 were made without that."""
+        return []
+
     def awaited(self) -> tuple[str, str] | None:
         """The month whose forecast is due while the data have yet to reach its decision day, and why."""
         return None
