@@ -5,6 +5,9 @@ import lzma
 import pickle
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
@@ -39,6 +42,7 @@ _DAMAGE = (
     CalamineError,
     ParseError,
 )
+_SHARED: ContextVar[dict[object, pd.DataFrame] | None] = ContextVar("shared tables", default=None)
 
 
 def read_table(path: Path, settings: FileSettings) -> pd.DataFrame:
@@ -51,7 +55,7 @@ def read_table(path: Path, settings: FileSettings) -> pd.DataFrame:
     with naming(path):
         try:
             require_file(path)
-            table = _number_rows(_stack_tickers(_read(path, settings)))
+            table = _all_symbols(path, settings)
         except PermissionError as error:
             raise DataError(
                 "the file is locked, or permission to read it is denied. Close it in other programs."
@@ -63,12 +67,33 @@ def read_table(path: Path, settings: FileSettings) -> pd.DataFrame:
         return _rows_of_symbol(table, settings) if settings.symbol else table
 
 
+@contextmanager
+def sharing_tables() -> Iterator[None]:
+    """Within the block, a file of many symbols is read once for all of them."""
+    token = _SHARED.set({})
+    try:
+        yield
+    finally:
+        _SHARED.reset(token)
+
+
 def symbols_in(table: pd.DataFrame, settings: FileSettings) -> pd.Series | None:
     """Return the column that says which symbol a row is about, if there is one."""
     if "symbol" in settings.columns:
         return table[find_header(table.columns, "symbol", settings.columns)]
     found = candidates(table.columns.difference(list(settings.columns.values()), sort=False), "symbol")
     return table[found[0]] if found else None
+
+
+def _all_symbols(path: Path, settings: FileSettings) -> pd.DataFrame:
+    shared = _SHARED.get()
+    # An HDF5 file may have a table for each symbol.
+    if shared is None or not settings.symbol or signature_of(path) == b"\x89HDF":
+        shared = {}
+    key = (path, settings.key, settings.encoding, *settings.columns.values())
+    if key not in shared:
+        shared[key] = _number_rows(_stack_tickers(_read(path, settings)))
+    return shared[key]
 
 
 def _read(packed: Path, settings: FileSettings) -> pd.DataFrame:
