@@ -13,7 +13,7 @@ import pandas as pd
 from ebbwatch.calendars import time_zone
 from ebbwatch.errors import EbbwatchError
 from ebbwatch.live import webhook
-from ebbwatch.reading.table import read_table
+from ebbwatch.reading.table import read_table, sharing_tables
 from ebbwatch.records.retirements import retired_studies
 from ebbwatch.study import Study
 from ebbwatch.workspace.kinds import load_study
@@ -141,8 +141,9 @@ def _stamp(study: Study[Any, Any]) -> list[list[int]]:
 
 def _is_readable(study: Study[Any, Any]) -> bool:
     try:
-        for file in study.settings.files.values():
-            read_table(study.path_of(file), file)
+        with sharing_tables():
+            for file in study.settings.files.values():
+                read_table(study.path_of(file), file)
     except EbbwatchError:
         return False
     return True

@@ -16,6 +16,7 @@ from ebbwatch.market.features import FeatureSet
 from ebbwatch.reading.bars import read_bar_file
 from ebbwatch.reading.faults import one_a_day
 from ebbwatch.reading.files import naming
+from ebbwatch.reading.table import sharing_tables
 from ebbwatch.risk.finding import find_markets
 from ebbwatch.risk.markets import MarketFile
 from ebbwatch.risk.settings import CHOSEN_ON, Alert, Features, MarketSettings, RiskSplit
@@ -50,7 +51,8 @@ class _Market:
 
 
 def draft_risk_study(request: DraftRequest) -> str:
-    markets = {name: _survey(path, settings) for name, (path, settings) in find_markets(request).items()}
+    with sharing_tables():
+        markets = {name: _survey(path, settings) for name, (path, settings) in find_markets(request).items()}
     end = median_high(market.last_month for market in markets.values())
     start = min(market.days[0] for market in markets.values()).date().replace(day=1)
     if end.year >= _USUAL_START.year + _AMPLE_YEARS:

@@ -44,7 +44,7 @@ def gain_over(model: np.ndarray, rival: np.ndarray, together: float = 1) -> Gain
     if len(monthly) < _FEWEST_MONTHS:
         return Gain(gain=gain, interval=None)
     margin = _margin(monthly, FALSE_SKILL / together)
-    return Gain(gain=gain, interval=(gain - margin, gain + margin))
+    return Gain(gain=gain, interval=(gain - margin, min(gain + margin, 1)))
 
 
 def by_month_and_market(rows: pd.DataFrame, values: pd.DataFrame) -> tuple[dict[str, np.ndarray], list[str]]:

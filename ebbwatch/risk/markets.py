@@ -7,7 +7,7 @@ from functools import partial
 import pandas as pd
 
 from ebbwatch import clock
-from ebbwatch.errors import DataError
+from ebbwatch.errors import DataError, StudyError
 from ebbwatch.market import bars as one_market
 from ebbwatch.market import months, quality
 from ebbwatch.market.bars import SeriesFiles
@@ -16,6 +16,7 @@ from ebbwatch.reading.bars import BarFile
 from ebbwatch.reading.data_file import DataFile
 from ebbwatch.reading.faults import RULES, Rule, say
 from ebbwatch.reading.source import BAR_COLUMNS
+from ebbwatch.reading.table import sharing_tables
 from ebbwatch.risk.settings import MarketSettings
 from ebbwatch.stages import Span, Stage
 
@@ -143,48 +144,60 @@ def _lacks(bars: pd.DataFrame, column: str) -> bool:
     return column in bars and not bars[column].count()
 
 
+@dataclass(frozen=True)
+class _Intake:
+    """What became of one market: its `faults`, unless it could not be read, and its bars or why it is `blocked`."""
+
+    faults: dict[Rule, pd.Series] | None
+    blocked: str | None = None
+    daily: one_market.DailyBars | None = None
+    month_ends: pd.DatetimeIndex | None = None
+
+
 @Stage
 def daily_bars(markets: MarketFiles, series: SeriesFiles, span: Span, feature_set: FeatureSet) -> Markets:
     """Every market's daily bars in the sample, with other series joined as of the day they became public."""
     for other in series.values():
         _ = other.contents  # A series that cannot be read is no one market's fault.
-    bars, month_ends, faults, blocked, unreadable = [], [], [], {}, []
-    series_dates = pd.DataFrame(columns=["series", "date"])
-    for name, file in sorted(markets.items()):
-        own_span = file.span_within(span)
-        try:
-            found = {rule: _within(days, own_span) for rule, days in file.survey(feature_set).faults.items()}
-            daily = one_market.daily_bars.compute(file, series, own_span, feature_set) if _sound(found) else None
-            ends = _month_ends(daily, file.settings) if daily else None
-        except DataError as error:
-            blocked[name] = in_market_terms(str(error), name)
-            unreadable.append(name)
-            continue
-        faults += [(name, day, rule.name, fault) for rule, days in found.items() for day, fault in days.items()]
-        if daily:
-            bars.append(daily.bars.assign(market=name))
-            month_ends.append(pd.DataFrame({"market": name, "date": ends}))
-            series_dates = daily.series_dates
-        else:
-            said = [f"{rule.summary(days)} {rule.remedy}" for rule, days in found.items() if _blocks(rule, days)]
-            blocked[name] = in_market_terms(" ".join(said), name)
-    none = [pd.DataFrame({"market": [], "date": []})]
-    faults_table = pd.DataFrame(faults, columns=["market", "date", "rule", "fault"])
+    with sharing_tables():
+        taken = {name: _take_in(name, markets[name], series, span, feature_set) for name in sorted(markets)}
+    sound = {name: own.daily for name, own in taken.items() if own.daily}
+    faults = [
+        (name, day, rule.name, fault)
+        for name, own in taken.items()
+        for rule, days in (own.faults or {}).items()
+        for day, fault in days.items()
+    ]
     return Markets(
-        pd.concat(bars or none), pd.concat(month_ends or none), series_dates, faults_table, blocked, unreadable
+        bars=_stacked([daily.bars.assign(market=name) for name, daily in sound.items()]),
+        month_ends=_stacked([pd.DataFrame({"market": name, "date": taken[name].month_ends}) for name in sound]),
+        series_dates=_stacked([daily.series_dates for daily in sound.values()][:1]),
+        faults=pd.DataFrame(faults, columns=["market", "date", "rule", "fault"]),
+        blocked={name: in_market_terms(own.blocked, name) for name, own in taken.items() if own.blocked},
+        unreadable=[name for name, own in taken.items() if own.faults is None],
     )
+
+
+def _take_in(name: str, file: MarketFile, series: SeriesFiles, sample: Span, feature_set: FeatureSet) -> _Intake:
+    span = file.span_within(sample)
+    try:
+        faults = {rule: _within(days, span) for rule, days in file.survey(feature_set).faults.items()}
+        if blocking := [rule for rule, days in faults.items() if rule.severity == "error" and len(days)]:
+            return _Intake(faults, " ".join(f"{rule.summary(faults[rule])} {rule.remedy}" for rule in blocking))
+        daily = one_market.daily_bars.compute(file, series, span, feature_set)
+        return _Intake(faults, None, daily, _month_ends(daily, file.settings))
+    except DataError as error:
+        return _Intake(None, str(error))
+    except StudyError as error:
+        raise StudyError(in_market_terms(str(error), name)) from None
+
+
+def _stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(frames) if frames else pd.DataFrame({"market": []})
 
 
 def _within(faults: pd.Series, span: Span) -> pd.Series:
     return faults[(faults.index >= span.first) & (faults.index <= span.last)] if len(faults) else faults
-
-
-def _blocks(rule: Rule, days: pd.Series) -> bool:
-    return rule.severity == "error" and len(days) > 0
-
-
-def _sound(found: dict[Rule, pd.Series]) -> bool:
-    return not any(_blocks(rule, days) for rule, days in found.items())
 
 
 def _month_ends(daily: one_market.DailyBars, settings: MarketSettings) -> pd.DatetimeIndex:

@@ -31,6 +31,9 @@ def contents(material: Material[RiskScores], settings: RiskSettings) -> Contents
         "held": held,
         "growth": holding.growth(earned) if judged else None,
         "latest": latest,
+        "shared_notes": [note for note in latest[0]["notes"] if all(note in own["notes"] for own in latest)]
+        if latest
+        else [],
         "titles": {name: market.title or name for name, market in settings.markets.items()},
         "spans": _spans(material),
         "figures": figures,

@@ -10,13 +10,14 @@ import scoringrules
 from ebbwatch.evaluation.result import predict_beside_rivals
 from ebbwatch.evaluation.walk_forward import Walk
 from ebbwatch.models.kinds import Ridge
+from ebbwatch.reading import table as reading
 from ebbwatch.records.gate import Gate
 from ebbwatch.risk import quantiles
 from ebbwatch.risk.forecaster import PooledForecaster
 from ebbwatch.risk.rivals import RIVALS
 from ebbwatch.workspace.kinds import load_study
 from ebbwatch.workspace.project import BUNDLED, Project
-from tests.risk.markets import NAMES, market, study, with_markets
+from tests.risk.markets import NAMES, RISK, market, study, with_markets
 
 
 def drafted(desk, *words):
@@ -52,6 +53,15 @@ def test_init_makes_a_market_of_each_symbol(desk, layout):
     assert rows.loc[("SPX", "2015-03-31"), "y[return]"] == pytest.approx(
         closes.loc["2015-04-30", "SPX"] / closes.loc["2015-03-31", "SPX"] - 1
     )
+
+
+def test_a_file_of_many_symbols_is_parsed_once_for_all_of_them(desk, monkeypatch):
+    desk.bars(pd.concat(market(name).assign(symbol=name) for name in "abd"), "many.csv")
+    desk.study("s", RISK | {"markets": {name: {"path": "many.csv", "symbol": name} for name in "abd"}})
+    honest, parsed = reading.read_text, []
+    monkeypatch.setattr(reading, "read_text", lambda *given: parsed.append(given) or honest(*given))
+    assert set(desk.load().build_table().rows["entity"]) == set("abd")
+    assert len(parsed) == 1
 
 
 def test_the_shortest_history_that_init_takes_can_be_scored(desk):
