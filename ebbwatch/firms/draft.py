@@ -49,10 +49,17 @@ _MODELS = {
 
 
 def draft_firm_study(
-    statements: Path, prices: Path, *, stored: tuple[str, str], key: str | None, calendar: str | None
+    statements: Path,
+    prices: Path,
+    *,
+    stored: tuple[str, str],
+    key: str | None,
+    calendar: str | None,
+    encoding: str | None = None,
 ) -> str:
     """The common ratios that the items allow or else the columns themselves, and dates that fit the panel."""
-    data, price_settings = StatementSettings(path=stored[0], key=key), Prices(path=stored[1], calendar=calendar)
+    data = StatementSettings(path=stored[0], key=key, encoding=encoding)
+    price_settings = Prices(path=stored[1], calendar=calendar, encoding=encoding)
     table, closes = read_statements(statements, data, None).rows, read_prices(prices, price_settings).rows
     monthly = month_ends(closes, closes["date"].max(), calendar)
     columns = [column for column in table if column not in KEYS]
@@ -80,8 +87,8 @@ def draft_firm_study(
     draft = tomlkit.document()
     draft["kind"] = "firms"
     draft["title"] = f"Firms in {statements.name}, ranked by their ratios"
-    draft["data"] = _data(stored[0], key, question)
-    draft["prices"] = _prices(stored[1], calendar)
+    draft["data"] = _data(data, question)
+    draft["prices"] = _prices(price_settings)
     draft["sample"] = _sample(first_decision=decisions[0], last_outcome=decisions[-1] + _YEAR)
     draft["timing"] = _timing(timing, dated=dated)
     if ratios:
@@ -123,21 +130,17 @@ def _best_stretch(covered: pd.DataFrame) -> pd.DataFrame:
     return max((covered[start:] for start in range(spare_years + 1)), key=lambda years: years.all().sum())
 
 
-def _data(path: str, key: str | None, question: str | None) -> Table:
+def _data(data: StatementSettings, question: str | None) -> Table:
     table = _table("a row for each firm and fiscal period")
-    table["path"] = path
-    if key:
-        table["key"] = key
+    table.update(data.model_dump(exclude_defaults=True))
     table.add(tomlkit.comment('columns = {firm = "HEADER", period_end = "HEADER", published = "HEADER"}'))
     _explain(table, question or "")
     return table
 
 
-def _prices(path: str, calendar: str | None) -> Table:
+def _prices(prices: Prices) -> Table:
     table = _table("adjusted for splits and dividends; daily or monthly")
-    table["path"] = path
-    if calendar:
-        table["calendar"] = calendar
+    table.update(prices.model_dump(exclude_defaults=True))
     return table
 
 

@@ -30,7 +30,9 @@ class FirmStudy(Study[FirmSettings, RankingScores]):
             return None
         (statements, stored_statements), (prices, stored_prices) = request.data, request.prices
         stored = (stored_statements, stored_prices)
-        return draft_firm_study(statements, prices, stored=stored, key=request.key, calendar=request.calendar)
+        return draft_firm_study(
+            statements, prices, stored=stored, key=request.key, calendar=request.calendar, encoding=request.encoding
+        )
 
     @property
     def question(self) -> str:

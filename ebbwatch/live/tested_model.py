@@ -89,19 +89,20 @@ class TestedModel:
             hindsight = f"Its model has learned outcomes up to {refit.fitted_through}, which is after this decision."
             return refit.notes + ([hindsight] if pd.Timestamp(refit.fitted_through) > day else [])
         same_model = [each for each in earlier if self._block_of(each.predictions["decided"].max()) == block]
-        if block == self._block_of(self.tested.predictions["decided"].max()):
-            # That is the test's own model, unless format 1 kept none and a second fit had to be accepted.
-            same_model = [] if self.tested.versions else [each for each in same_model if each.accepted]
-        if same_model and same_model[0].notes:
-            return [f"Its model was fitted for {same_model[0].month}: see that forecast's notes."]
-        return []
+        is_the_tests = block == self._block_of(self.tested.predictions["decided"].max())
+        fitted_for = [] if is_the_tests else same_model[:1]
+        if not self.tested.versions:  # Format 1 kept no model, so an accepted forecast may have brought a second fit.
+            fitted_for += [each for each in same_model if each.accepted]
+        origins = [each.month for each in fitted_for if each.notes]
+        return [f"Its model was fitted for {month}: see that forecast's notes." for month in origins[:1]]
 
     def to_keep(self, issued_on: list[pd.Timestamp], *, accepted: bool) -> tuple[list[Refit], Snapshot | None]:
         """What the records should gain beside the forecasts of these days.
 
         A new snapshot is the mark from here on: after a hold on the model was `accepted`, or where there was none.
         """
-        if not accepted and (self.snapshot or self.mismatch or self._last_recorded.empty):
+        has_earned_its_first = not self.snapshot and not self.mismatch
+        if not (accepted or has_earned_its_first):
             return list(self.walk.used.values()) if issued_on else [], None
         day = max(issued_on) if issued_on else self._last_recorded["decided"].max()
         refits, snapshot = models_to_keep(self.task, self.walk, day, self.tested.validation.candidate, self.history)

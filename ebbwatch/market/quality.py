@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from ebbwatch.calendars import covers, sessions, trading_week
+from ebbwatch.market.wholeness import SESSIONS_GIVEN_UP
 from ebbwatch.reading.bars import BarFile
 from ebbwatch.reading.faults import ACCEPT, RULES, Rule, one_a_day, say
 from ebbwatch.reading.source import BAR_COLUMNS, DataSettings
 
-_LAST_SESSIONS = 3
+_LAST_SESSIONS = SESSIONS_GIVEN_UP + 1
 # With no calendar, a month may end this many trading days early for a holiday, such as Eid or the lunar new year.
 _LONGEST_HOLIDAY = 8
 

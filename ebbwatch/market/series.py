@@ -89,7 +89,18 @@ def next_due(dates: pd.DatetimeIndex) -> tuple[pd.Timestamp, pd.Timestamp]:
         a_year = gaps[dates[1:] > last - pd.DateOffset(years=1)]
         return last + trading_week(dates), last + a_year.max()
     steady = recent.max() <= _STEADY * recent.min()
-    if steady and dates[-_RECENT_VALUES:].is_month_end.all():
-        due = last + recent.min() + pd.offsets.MonthEnd(0)
+    if steady and (due := _next_by_month(dates[-_RECENT_VALUES:])):
         return due, due
     return last + (recent.min() if steady else recent.max()), last + recent.max()
+
+
+def _next_by_month(dates: pd.DatetimeIndex) -> pd.Timestamp | None:
+    """The next date, if these keep their place in every month or every few: its end, or one day of it."""
+    steps = set(np.diff(dates.to_period("M").asi8).tolist())
+    if len(steps) > 1 or not (step := steps.pop()):
+        return None
+    same_day = dates[-1] + pd.DateOffset(months=step)
+    if (days_left := (dates.days_in_month - dates.day).max()) <= _DAILY_GAP:
+        end = same_day + pd.offsets.MonthEnd(0)
+        return pd.offsets.BDay().rollback(end) if days_left else end
+    return same_day if dates.day.nunique() == 1 else None

@@ -15,7 +15,7 @@ from ebbwatch.reading.unfinished import Doubt, thin_trading
 LAST_LIVE_DAY = 10
 """A forecast is live only if it is issued by this day of its month. After it, a late day is given up."""
 
-_SESSIONS_GIVEN_UP = 2
+SESSIONS_GIVEN_UP = 2
 _USUAL_HOLIDAY = 3
 _ACCEPT = "If the data are right, name the day in data.accept."
 
@@ -45,7 +45,7 @@ def missing_sessions(
 
     found, add_them = [], f"Add the missing bars to the file. {_ACCEPT}"
     if len(earlier := missing[missing < decided]):
-        has_a_hole = (earlier >= decided.replace(day=1)).sum() > _SESSIONS_GIVEN_UP
+        has_a_hole = (earlier >= decided.replace(day=1)).sum() > SESSIONS_GIVEN_UP
         cause = f"There was no bar for {_listed(earlier[::-1])}."
         found.append(Shortfall(cause, add_them, needs_a_person=True) if has_a_hole else Shortfall(cause))
     if len(closing := unexplained[unexplained > decided]):
@@ -54,7 +54,7 @@ def missing_sessions(
         found.append(Shortfall(cause, add_them if is_unlikely else None))
     if len(closing := missing[missing > decided]):
         cause = f"The month's last bar is missing: there is none for {_listed(closing)}."
-        if len(closing) <= _SESSIONS_GIVEN_UP and waited_long_enough(decided, calendar):
+        if len(closing) <= SESSIONS_GIVEN_UP and waited_long_enough(decided, calendar):
             found.append(Shortfall(f"{cause} It was given up, and the month closed on {decided:%Y-%m-%d}."))
         else:
             found.append(Shortfall(cause, add_them))

@@ -11,7 +11,7 @@ from ebbwatch.reading.bars import BarFile, read_bar_file
 from ebbwatch.reading.files import some
 from ebbwatch.reading.providers import provided_csv
 from ebbwatch.reading.source import DataSettings
-from ebbwatch.reading.urls import fetch, without_secrets
+from ebbwatch.reading.urls import fetch, with_url_hidden
 
 _URL_SECONDS = 600
 _PROVIDER_SECONDS = 240
@@ -44,7 +44,7 @@ def download(settings: DataSettings, path: Path) -> bool:
     except OSError as error:
         raise DataError(f"{path} cannot be written ({error.strerror}). Check its folder.") from error
     # Raised out here so that the first error, which may quote a secret, is not even its context.
-    cause = without_secrets(cause, settings.url or "")
+    cause = with_url_hidden(cause, settings.url or "")
     raise DataError(f"{path} is left as it was, because the download failed: {cause}")
 
 

@@ -24,7 +24,7 @@ def fetch(url: str, draft: Path, seconds: float) -> None:
         raise refusal
 
 
-def without_secrets(text: str, url: str) -> str:
+def with_url_hidden(text: str, url: str) -> str:
     """Blank the parts of `url` in a text that quotes the server's answer, which may repeat them."""
     parts = {part for part in re.split(r"[/?&=#:@;]", url) if len(part) >= _SHORTEST_TOKEN}
     secrets = {form for part in parts if part.lower() != _host(url) for form in (part, unquote(part))}

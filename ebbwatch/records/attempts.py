@@ -60,7 +60,7 @@ def tally(ledger: Ledger, validation: Validation[Any]) -> Tally:
         for row in ledger.records.execute(sharing.where(table.c.recipe.not_in(own)))
         if all_series.intersection(row.series)
         and set(ledger.outcomes) & set(row.outcomes)
-        and not ledger.is_an_examples(row)
+        and not ledger.by_an_example(row)
     }
     return Tally(len(others) + 1, sum(others.values()) + len(validation.leaderboard))
 

@@ -184,7 +184,11 @@ class Gate:
         self._require_openable(ledger, test)
         attempts.record_attempt(ledger, validation)
         spent, months = _spent_before(ledger, test), Months.spanning(test.values())
-        reuse = {"count": len({line.tag for line in spent}), "spent_months": _count(test, spent), "reason": self.reason}
+        reuse = {
+            "count": len({line.tag for line in spent}),
+            "spent_months": _months_spent(test, spent),
+            "reason": self.reason,
+        }
         values = {
             "text": without_secrets(self.study.text),
             "versions": versions(),
@@ -235,7 +239,7 @@ def _obstacle(ledger: Ledger, test: Claim) -> str | None:
         return None
     return (
         f"The test of {ledger.study.name} cannot be clean. It is about {Months.spanning(test.values())}, and "
-        f"{_count(test, spent)} of those months are spent for this series and label:\n"
+        f"{_months_spent(test, spent)} of those months are spent for this series and label:\n"
         f"{_listed(spent)}\n"
         f"Go back to a recipe that was tested, or test on months after "
         f"{max(line.months.last for line in ledger.spent())}. "
@@ -243,7 +247,7 @@ def _obstacle(ledger: Ledger, test: Claim) -> str | None:
     )
 
 
-def _count(test: Claim, spent: list[Line]) -> int:
+def _months_spent(test: Claim, spent: list[Line]) -> int:
     """How many of the test's months are among those spent."""
     seen = frozenset().union(*(months.each for months in {line.months for line in spent}))
     return len(Months.spanning(test.values()).each & seen)

@@ -102,25 +102,25 @@ class Ledger:
         return [
             Line(
                 *(row.entry, row.study, row.recipe, row.tag, row.series, row.outcome),
-                *(Months(row.first, row.last), row.use, row.reason, self.is_an_examples(row), row.at),
+                *(Months(row.first, row.last), row.use, row.reason, self.by_an_example(row), row.at),
             )
             for row in self.records.execute(query)
         ]
 
-    def is_an_examples(self, row: Any) -> bool:
+    def by_an_example(self, row: Any) -> bool:
         """Whether a row was written by an unedited example. Once that is edited, its earlier uses count."""
         edited = not self.is_example if row.study == self.study.name else row.study in self._not_examples
         return bool(row.example) and not edited
 
     def spent(self) -> list[Line]:
-        return [line for line in self._counted() if line.use != "sealed"]
+        return [line for line in self._binding() if line.use != "sealed"]
 
     def kept(self) -> list[Line]:
         """The test that each study last meant to open, unless it is retired. Some may no longer be clean."""
         ledger, retired = schema.ledger, retired_studies(self.records)
         latest = sa.select(sa.func.max(ledger.c.entry)).filter_by(use="sealed").group_by(ledger.c.study)
         current = set(self.records.scalars(latest))
-        return [line for line in self._counted() if line.entry in current and line.study not in retired]
+        return [line for line in self._binding() if line.entry in current and line.study not in retired]
 
     def sealed(self) -> list[Line]:
         """The tests that are kept, and still clean."""
@@ -196,7 +196,7 @@ class Ledger:
         tested_it = any(row.recipe == recipe.id for row in self._own_rows("test"))
         return same_inputs(recipe.inputs, self._inputs, revised=tested_it)
 
-    def _counted(self) -> list[Line]:
+    def _binding(self) -> list[Line]:
         return [line for line in self.lines() if line.outcome in self.outcomes and not line.example]
 
     def _same_as(self, series: int) -> set[int]:

@@ -160,3 +160,15 @@ def test_a_lag_that_was_lengthened_to_cover_the_period_is_no_leak(desk, monkeypa
     monthly_on_the_first(desk, lag_days=43)
     monkeypatch.setattr("ebbwatch.workspace.kinds.was_tested", lambda *_: True)
     assert (seen_in_march(desk), desk.failures("daily_bars")) == (202002, {})
+
+
+@pytest.mark.parametrize("timing", ["safe", "as_dated"])
+@pytest.mark.parametrize("rhythm", ["ME", "MS", "BME", "QE", "W-FRI"])
+def test_a_punctual_series_is_never_behind_and_one_without_its_last_value_always_is(rhythm, timing):
+    for lag in (0, 1, 15, 31, 32):
+        publication = Publication(lag_days=lag, timing=timing)
+        ends = publication.counted_from(pd.date_range("2015", "2022", freq=rhythm))
+        for decided in pd.date_range("2020", "2021", freq="BME"):
+            public = ends[ends <= decided - pd.Timedelta(days=lag)]
+            assert not series_behind("x", public, publication, decided, None)
+            assert series_behind("x", public[:-1], publication, decided, None)

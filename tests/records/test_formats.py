@@ -10,6 +10,7 @@ from ebbwatch import load
 from ebbwatch.models import classical
 from ebbwatch.records import schema
 from ebbwatch.records.connections import rows
+from ebbwatch.workspace.project import BUNDLED
 from tests.desk import Desk, make_bars, on
 
 FORMATS = Path(__file__).parent / "formats"
@@ -136,3 +137,10 @@ def test_the_migration_backs_up_first_and_leaves_no_secret_in_any_file(released)
     (backups / "format-1.db").replace(released.project.records_file)
     shutil.rmtree(backups)
     assert released.results("tested").forecasts == forecasts
+
+
+def test_an_example_that_the_release_ran_is_disclosed_and_spends_nothing(tmp_path):
+    desk = Desk(shutil.copytree(FORMATS / "1_example", tmp_path / "project"))
+    desk.ok("init", "mine", "--data", BUNDLED / "data/hs300.h5", "--label", "drawdown")
+    test = desk.ok("run", "mine", "--open-test")["test"]
+    assert (test["reused"], "The bundled example hs300_drawdown" in " ".join(test["disclosures"])) == (False, True)
