@@ -15,6 +15,8 @@ from ebbwatch.risk.markets import in_market_terms
 from ebbwatch.risk.settings import RiskSettings
 
 _FEWEST_LIVE_MONTHS = 12
+# A mean over all history creeps past its own range for years, by less than this share of it.
+_SLACK = 0.1
 
 
 def _calendars(settings: RiskSettings) -> pd.DataFrame:
@@ -41,7 +43,9 @@ def _features(watched: Watched) -> pd.DataFrame:
     latest = watched.rows.groupby("entity")[names].last().stack().to_frame("latest")
     features = latest.index.get_level_values(1)
     lowest, highest = watched.learned[names].min(), watched.learned[names].max()
-    ranges = latest.assign(lowest=lowest[features].array, highest=highest[features].array)
+    slack = _SLACK * (highest - lowest)
+    ranges = latest.assign(lowest=(lowest - slack)[features].array, highest=(highest + slack)[features].array)
+    ranges = ranges.assign(trained=[f"{lowest[name]:.3g} to {highest[name]:.3g}" for name in features])
     return ranges.set_axis([f"{feature} in {market}" for market, feature in ranges.index])
 
 
@@ -75,11 +79,12 @@ LIVE_RECORD = Suite(
 )
 
 (_UNREVISED,) = monitoring.REVISIONS.checks
+_IN_RANGE = monitoring.FEATURES.checks[0]
 
 SUITES = [
     monitoring.FRESHNESS,
     replace(monitoring.CALENDAR, frame=_calendars),
     Suite("revisions", _revisions, [replace(_UNREVISED, remedy=in_market_terms(_UNREVISED.remedy))]),
-    Suite("latest_features", _features, monitoring.FEATURES.checks[:1]),
+    Suite("latest_features", _features, [replace(_IN_RANGE, detail="{latest:.3g}, trained on {trained}")]),
     LIVE_RECORD,
 ]

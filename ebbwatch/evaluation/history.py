@@ -75,6 +75,10 @@ class History(ABC):
     def features(self) -> pd.DataFrame:
         """`entity`, `decided` and the features, as today's code computes them."""
 
+    def past_features(self) -> pd.DataFrame:
+        """In a `recent` history, the features that today's are compared with."""
+        return self.features()
+
     def cut_like(self, other: Self) -> Self | None:
         """This history from the day on which `other` starts, if that is later and the features could notice."""
         return None

@@ -9,6 +9,7 @@ import pandas as pd
 from ebbwatch.evaluation.history import History
 from ebbwatch.evaluation.result import models_to_keep
 from ebbwatch.evaluation.snapshots import Snapshot, gap_from
+from ebbwatch.evaluation.stages import WHOLE
 from ebbwatch.evaluation.walk_forward import CANDIDATE, Refit
 from ebbwatch.live.live_walk import LiveWalk
 from ebbwatch.market.wholeness import Shortfall
@@ -71,7 +72,7 @@ class TestedModel:
         causes = [self._history_lost_to_features, self._later_start(market), self._history_lost_to_refit(day)]
         if lost := [Shortfall(cause, _RESTORE, needs_a_person=True) for cause in causes if cause]:
             return lost
-        if changed := self._changed_features:
+        if changed := self._changed_features.get(self.tested.recorded_name(market)):
             cause = f"Most past values of {some(changed)} are far from those that the model was tested on."
             return [Shortfall(cause, "Restore the file, or its units.", needs_a_person=True)]
         return []
@@ -159,15 +160,16 @@ class TestedModel:
         return None
 
     @cached_property
-    def _changed_features(self) -> list[str]:
-        """Those that have moved, in most months, by more than a revision would: as they do when a unit changes."""
+    def _changed_features(self) -> dict[str, list[str]]:
+        """By market, those that have moved in most months by more than a revision would: as when a unit changes."""
         if not self.snapshot:
-            return []
+            return {}
         keys = ["entity", "decided"]
-        then = self.study.history(self.snapshot.history).features().set_index(keys)
+        then = self.study.history(self.snapshot.history).past_features().set_index(keys)
         then, now = then.align(self.walk.table.rows.set_index(keys), join="inner")
-        moved = (now - then).abs().median() > _REVISION * then.std() + _SAME_FORECAST
-        return list(moved.index[moved])
+        markets = then.index.get_level_values("entity") if self.walk.teachers else pd.Index([WHOLE] * len(then))
+        moved = (now - then).abs().groupby(markets).median() > _REVISION * then.groupby(markets).std() + _SAME_FORECAST
+        return {market: list(own.index[own]) for market, own in moved.iterrows()}
 
     @cached_property
     def _starts(self) -> tuple[dict[str, pd.Timestamp], dict[str, pd.Timestamp]]:

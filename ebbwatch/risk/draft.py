@@ -51,8 +51,7 @@ class _Market:
 
 
 def draft_risk_study(request: DraftRequest) -> str:
-    with sharing_tables():
-        markets = {name: _survey(path, settings) for name, (path, settings) in find_markets(request).items()}
+    markets = _survey_all(request)
     end = median_high(market.last_month for market in markets.values())
     start = min(market.days[0] for market in markets.values()).date().replace(day=1)
     if end.year >= _USUAL_START.year + _AMPLE_YEARS:
@@ -70,6 +69,16 @@ def draft_risk_study(request: DraftRequest) -> str:
     study.add(tomlkit.nl())
     study.add(tomlkit.comment("With no [features] or [models.NAME], the study uses the recommended recipe."))
     return tomlkit.dumps(study)
+
+
+def _survey_all(request: DraftRequest) -> dict[str, _Market]:
+    try:
+        with sharing_tables():
+            return {name: _survey(path, settings) for name, (path, settings) in find_markets(request).items()}
+    except DataError as error:
+        if not any(path.is_dir() and any(path.iterdir()) for path, _ in (request.data, *request.more_data)):
+            raise
+        raise DataError(f"{error}\nIf that file is no market, move it out, or give each file its own --data.") from None
 
 
 def _survey(path: Path, settings: MarketSettings) -> _Market:

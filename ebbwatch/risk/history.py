@@ -13,8 +13,11 @@ from ebbwatch.market.features import FeatureSet
 from ebbwatch.market.wholeness import Shortfall
 from ebbwatch.reading.files import some
 from ebbwatch.risk import table
+from ebbwatch.risk.columns import RESERVED
 from ebbwatch.risk.markets import Markets, apart, in_market_terms
 from ebbwatch.risk.settings import RiskSettings
+
+_MONTHS_KEPT = 60
 
 
 def frames_of(daily_bars: Markets) -> Frames:
@@ -77,7 +80,7 @@ class MarketsHistory(History):
         return {market: month_ends[0] for market, (_, month_ends) in self._each.items()}
 
     def recent(self) -> Self:
-        """One market shows a change in the code as well as all would. Of the others, only the first month is kept."""
+        """One market's bars show a change in the code as well as all would. Of the others, features are kept."""
         market = max(self._each, key=lambda name: (len(self._each[name][0].columns), len(self._each[name][0])))
         bars, month_ends = self._each[market]
         if not self.feature_set.own:
@@ -86,8 +89,15 @@ class MarketsHistory(History):
             "bars": bars.assign(market=market).reset_index(),
             "month_ends": pd.DataFrame({"market": market, "date": month_ends}),
             "starts": pd.DataFrame(self.starts.items(), columns=["market", "date"]),
+            "features": self._latest_features(),
         }
         return replace(self, frames=frames)
+
+    def _latest_features(self) -> pd.DataFrame:
+        return self.features().drop(columns=[*RESERVED]).dropna().groupby("entity").tail(_MONTHS_KEPT)
+
+    def past_features(self) -> pd.DataFrame:
+        return self.frames["features"]
 
     def features(self) -> pd.DataFrame:
         """With no calendar: a release that corrects one has not changed the model."""

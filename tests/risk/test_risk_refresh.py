@@ -120,6 +120,14 @@ def test_a_market_that_has_lost_its_early_history_is_held_until_that_is_accepted
     assert logged(opened)["c", "2020-02"]["accepted"] == "the vendor keeps six years"
 
 
+def test_a_market_whose_past_has_changed_beyond_a_revision_is_held_alone(opened):
+    write_markets(opened, "2020-02-03")
+    opened.bars(market("a", "2020-02-03").assign(high=lambda bars: 1.05 * bars["high"]), "a.csv")
+    result = refreshed(opened)
+    assert (result.issued, {hold.market for hold in result.held}) == (4, {"a"})
+    assert "log_true_range_5d" in result.held[0].reason
+
+
 def test_changed_code_holds_every_market(opened, monkeypatch):
     write_markets(opened, "2020-02-03")
     monkeypatch.setattr("ebbwatch.market.indicators._TREND_UNIT", 10)

@@ -17,6 +17,7 @@ from ebbwatch.risk.forecaster import PooledForecaster
 from ebbwatch.risk.rivals import RIVALS
 from ebbwatch.workspace.kinds import load_study
 from ebbwatch.workspace.project import BUNDLED, Project
+from tests.desk import on
 from tests.risk.markets import NAMES, RISK, market, study, with_markets
 
 
@@ -79,9 +80,15 @@ def test_only_a_risk_study_takes_several_files(desk):
     assert "several --data" in reply.err
 
 
-def test_the_bundled_example_is_what_init_writes(desk):
+def test_the_bundled_example_is_what_init_writes_and_gives_what_the_manual_says(desk):
     drafted(desk, "--data", BUNDLED / "data" / "hs300.h5")
     assert desk.load("new").recipe == load_study(Project(BUNDLED), "hs300_risk").recipe
+    with on("2026-01-05"):
+        test = desk.ok("run", "hs300_risk", "--open-test")["test"]
+        assert desk.refresh("hs300_risk").issued == 1
+    gains = [test["measures"]["volatility"]["against"][rival]["gain"] for rival in RIVALS]
+    assert gains == pytest.approx([0.313, 0.182, 0.079, 0.087], abs=0.002)
+    assert "2011 to 2021" in test["disclosures"][-1]
 
 
 @pytest.mark.parametrize(
