@@ -58,7 +58,7 @@ def test_a_feature_reads_only_what_it_needs_and_nothing_later(bars, name):
     feature = indicator(name)
     whole = feature.compute(bars)
     for months, end in enumerate(month_ends(bars.index), start=1):
-        cut = feature.compute(bars[sorted(feature.needs)].iloc[: end + 1])
+        cut = feature.compute(bars[sorted(feature.needs | feature.prefers)].iloc[: end + 1])
         np.testing.assert_allclose(cut, whole.iloc[:months], rtol=1e-12)
 
 

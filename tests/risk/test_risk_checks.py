@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from data_checks import markets, risk, risk_monitoring
+from data_checks.risk import markets, monitoring, stages
 from ebbwatch.evaluation.history import Watched
 from ebbwatch.risk import quantiles, regression, table
 from ebbwatch.risk.columns import OUTCOMES
@@ -38,12 +38,10 @@ def computing(expression):
     return plant
 
 
-def with_a_series(**settings):
-    def plant(desk, monkeypatch):
-        desk.bars(market("d")[["close"]], "d.csv")
-        study(desk, series={"d": {"path": "d.csv"} | settings}, features={"use": ["d"]})
-
-    return plant
+def with_a_series_that_closes_later(desk, monkeypatch):
+    desk.bars(market("d")[["close"]], "d.csv")
+    series = {"d": {"path": "d.csv", "lag_days": 0, "calendar": "XNYS"}}
+    study(desk, series=series, features={"use": ["d"]}, markets={"a": {"path": "a.csv", "calendar": "XSHG"}})
 
 
 def with_the_future_in_a_series(desk, monkeypatch):
@@ -68,7 +66,7 @@ FAULTS = [
     ("daily_bars", "days_unique", reading(lambda bars: pd.concat([bars, bars.loc[[DAY]] * 1.001])), f"b {DAY}"),
     ("daily_bars", "months_consecutive", reading(lambda bars: bars.drop(bars.loc["2014-03"].index)), "b 2014-03-01"),
     ("daily_bars", "sample_reached", studying(sample={"end": "2020-03-31"}), "2019-12 is the last"),
-    ("daily_bars", "series_close_first", with_a_series(lag_days=0, calendar="XNYS"), "a: series.d"),
+    ("daily_bars", "series_close_first", with_a_series_that_closes_later, "a: series.d"),
     ("features", "no_look_ahead", computing("c.groupby(c.index.to_period('M')).transform('mean')"), "mine:f in a"),
     ("features", "no_look_ahead", computing("c if 'high' in bars else c.shift(-1)"), "Found: mine:f in c"),
     ("features", "features_repeatable", computing("c + np.random.rand()"), "mine:f in b"),
@@ -93,7 +91,7 @@ def test_a_planted_fault_fails_its_check(desk, monkeypatch, stage, check, plant,
 
 
 def test_every_check_of_this_kinds_own_has_a_fault_that_trips_it():
-    own = [markets.FILES, markets.SAMPLE, risk.AUDIT, risk.VALUES, risk.LABELS, risk.COPIES]
+    own = [markets.FILES, markets.SAMPLE, stages.AUDIT, stages.VALUES, stages.LABELS, stages.COPIES]
     assert names_of(own) <= {fault[1] for fault in FAULTS}
 
 
@@ -133,7 +131,7 @@ def test_monitoring_names_the_market_that_is_stale_revised_or_out_of_range(desk)
     watched = replace(watched, rows=rows.assign(trend_5d=np.where(rows["entity"] == "a", 99, rows["trend_5d"])))
     values = {"settings": loaded.settings, "history": history, "watched": watched}
     with on("2020-01-02"):
-        found = [each for suite in risk_monitoring.SUITES for each in suite.run(values).findings]
+        found = [each for suite in monitoring.SUITES for each in suite.run(values).findings]
     failed = {each.name: each.message for each in found if not each.passed}
     assert "c (2019-09-30)" in failed["data_fresh"]
     assert f"b {DAY} (from 1.00" in failed["history_unrevised"]

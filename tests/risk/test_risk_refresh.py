@@ -37,10 +37,11 @@ def test_each_market_gets_its_forecasts_and_their_outcomes(undisturbed):
     assert [(each["month"], each["market"], each["live"]) for each in answer["forecasts"]] == [
         (month, name, month == "2020-02") for month in ("2020-01", "2020-02") for name in "abc"
     ]
-    closes, january = market("b", "2020-02-03")["close"], answer["forecasts"][1]
-    assert january["outcome"]["return"] == pytest.approx(closes["2020-01-28"] / closes["2019-12-31"] - 1)
+    closes, january = market("a", "2020-02-03")["close"], answer["forecasts"][0]
+    assert january["outcome"]["return"] == pytest.approx(closes["2020-01-31"] / closes["2019-12-31"] - 1)
     assert 0 < january["var_95"] < january["es_95"]
-    assert desk.results().track_record["backfilled"]["rows"] == 3
+    # The last days of January may yet come for `b`, which no calendar says were holidays.
+    assert desk.results().track_record["backfilled"]["rows"] == 2
     assert refit_of_2020(desk).fitted_through < "2020-01-28"
 
 
@@ -60,7 +61,9 @@ def test_a_late_market_is_held_alone_and_its_earlier_decision_learns_nothing_lat
     assert logged(opened)["a", "2020-02"] == first["a", "2020-02"]
 
 
-@pytest.mark.parametrize("day", ["2020-01-15", "2015-03-03", None], ids=["a new bar", "an old bar", "no file"])
+@pytest.mark.parametrize(
+    "day", ["2020-01-15", "2015-03-03", pytest.param(None, marks=pytest.mark.slow)], ids=["new", "old", "no file"]
+)
 def test_bad_data_hold_that_market_alone_and_still_stop_a_run(opened, day):
     write_markets(opened, "2020-02-03")
     if day:

@@ -1,4 +1,4 @@
-"""A risk study's suites, by stage, and the checks on its features, outcomes and quantiles.
+"""The checks on a risk study's features, outcomes, splits and quantiles.
 
 Outcomes are worked out again here, by other means than the stage's. A failure names a day, and never its outcome.
 """
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from data_checks import features, gxe, markets, models, risk_monitoring, splits
+from data_checks import features, gxe, models, splits
 from data_checks.suite import Check, Expectations, Suite, filled
 from ebbwatch.evaluation.stages import Features, Labels, Models, Splits
 from ebbwatch.evaluation.validation import Validation
@@ -136,6 +136,10 @@ LABELS = Suite(
 )
 
 
+# The second check is about an event's two classes.
+SIZES = replace(splits.SIZES, checks=splits.SIZES.checks[:1])
+
+
 def _likeness(splits: Splits) -> pd.DataFrame:
     """For each feature, its closest rank correlation with an outcome in any one market, before the test."""
     rows = splits.table.rows[splits.parts.isin(PARTS[:2])]
@@ -179,6 +183,9 @@ def _scalers(model: Models, splits: Splits, split: Split) -> pd.DataFrame:
     return pd.concat(found).droplevel(1)
 
 
+SCALERS = replace(models.SCALERS, frame=_scalers)
+
+
 def _predictions(validation: Validation[Any]) -> pd.DataFrame:
     rows = validation.predictions
     forecasts = quantiles.unpack(rows["quantiles"])
@@ -202,13 +209,3 @@ PREDICTIONS = Suite(
         ),
     ],
 )
-
-SUITES = {
-    "daily_bars": markets.SUITES,
-    "features": [AUDIT, VALUES],
-    "labels": [LABELS],
-    "splits": [splits.ROWS, replace(splits.SIZES, checks=splits.SIZES.checks[:1]), COPIES],
-    "model": [replace(models.SCALERS, frame=_scalers), models.FITS],
-    "validation": [PREDICTIONS],
-    "monitoring": risk_monitoring.SUITES,
-}
