@@ -53,22 +53,13 @@ def _values(features: Features) -> pd.DataFrame:
     return table.set_axis([f"{feature} in {market}" for market, feature in table.index])
 
 
+_PRESENT, _FINITE, _UNBROKEN = features.VALUES.checks
 VALUES = Suite(
     "features",
     _values,
     [
-        Check(
-            "features_present",
-            "Each feature has a value in some month.",
-            lambda: _within("values_in_all", min_value=1),
-            "The history may be too short for its window: give a longer sample, or a shorter window.",
-        ),
-        Check(
-            "features_finite",
-            "Each feature's values are finite numbers.",
-            lambda: features.never("infinite"),
-            "Look for a division by zero.",
-        ),
+        _PRESENT,
+        replace(_FINITE, expect=lambda: features.never("infinite"), detail=None),
         Check(
             "features_in_every_market",
             "Each feature has a value in each market.",
@@ -76,15 +67,7 @@ VALUES = Suite(
             "Until it does, that market is left out and gets no forecast.",
             "warning",
         ),
-        Check(
-            "features_unbroken",
-            "Once a feature starts, it has a value in every month.",
-            lambda: features.never("gaps"),
-            "Months without one are left out, and get no forecast.",
-            "warning",
-            "{gaps} months have none",
-            note="history",
-        ),
+        replace(_UNBROKEN, expect=lambda: features.never("gaps"), detail="{gaps} months have none"),
     ],
 )
 

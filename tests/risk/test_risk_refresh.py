@@ -62,7 +62,9 @@ def test_a_late_market_is_held_alone_and_its_earlier_decision_learns_nothing_lat
 
 
 @pytest.mark.parametrize(
-    "day", ["2020-01-15", "2015-03-03", pytest.param(None, marks=pytest.mark.slow)], ids=["new", "old", "no file"]
+    "day",
+    ["2015-03-03", *(pytest.param(day, marks=pytest.mark.slow) for day in ("2020-01-15", None))],
+    ids=["old", "new", "no file"],
 )
 def test_bad_data_hold_that_market_alone_and_still_stop_a_run(opened, day):
     write_markets(opened, "2020-02-03")

@@ -65,6 +65,7 @@ def test_a_file_of_many_symbols_is_parsed_once_for_all_of_them(desk, monkeypatch
     assert len(parsed) == 1
 
 
+@pytest.mark.slow
 def test_the_shortest_history_that_init_takes_can_be_scored(desk):
     desk.bars(market("a", "2014-11-30"), "short.csv")
     assert "too short" in desk.say("init", "new", "--data", "short.csv").err
@@ -80,6 +81,7 @@ def test_only_a_risk_study_takes_several_files(desk):
     assert "several --data" in reply.err
 
 
+@pytest.mark.slow
 def test_the_bundled_example_is_what_init_writes_and_gives_what_the_manual_says(desk):
     drafted(desk, "--data", BUNDLED / "data" / "hs300.h5")
     assert desk.load("new").recipe == load_study(Project(BUNDLED), "hs300_risk").recipe
