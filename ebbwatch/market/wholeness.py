@@ -16,7 +16,8 @@ LAST_LIVE_DAY = 10
 """A forecast is live only if it is issued by this day of its month. After it, a late day is given up."""
 
 SESSIONS_GIVEN_UP = 2
-_USUAL_HOLIDAY = 3
+# In weekdays: the lunar new year can close an exchange for as many.
+_USUAL_HOLIDAY = 6
 _ACCEPT = "If the data are right, name the day in data.accept."
 
 
