@@ -11,17 +11,15 @@ import dagster as dg
 from assets.step import Request, Step
 from data_checks.data_docs import write_data_docs
 from data_checks.suite import Suite
-from ebbwatch import clock
 from ebbwatch.errors import DataError, EbbwatchError, StudyError, exit_status_of
 from ebbwatch.files import digest
 from ebbwatch.findings import Checked, Finding
-from ebbwatch.live import webhook
+from ebbwatch.live.notifications.failures import announce_failure, is_news
 from ebbwatch.live.publishing import write_overview, write_report
 from ebbwatch.models.fitting import cache_compilations
 from ebbwatch.versions import code_version
 from ebbwatch.workspace.kinds import load_study
 from ebbwatch.workspace.project import Project
-from ebbwatch.workspace.records import records_of
 from ebbwatch.workspace.stored_study import StoredStudy
 
 Metadata = dict[str, Any]
@@ -69,6 +67,8 @@ class Asset:
                 result = self._materialize(step)
             except Exception as error:
                 self._report_failure(project, study, step, error)
+                if is_news(error, refresh=request.refresh, at_keyboard=request.at_keyboard):
+                    announce_failure(project, study, f"{study}: the run failed at {self.name}. {error}")
                 yield from _check_results(step.checked) if step else ()
                 if isinstance(error, EbbwatchError | OSError):
                     raise dg.Failure(str(error), {"exit_status": exit_status_of(error)}, allow_retries=False) from None
@@ -86,11 +86,7 @@ class Asset:
         return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(version))
 
     def _report_failure(self, project: Project, study: str, step: Step | None, error: Exception) -> None:
-        """Leave word of a failure in the report and at the webhook, without hiding it behind another."""
-        with suppress(EbbwatchError, OSError):
-            text, records = f"{study}: the run failed at {self.name}. {error}", records_of(project)
-            webhook.announce(records, study, "run_failed", [text, f"{clock.now():%Y-%m}"], text)
-            webhook.deliver(records)
+        """Leave word of a failure in the report, without hiding it behind another."""
         if step and isinstance(error, DataError | StudyError):
             cause = Checked([] if step.checked.blocks else [Finding(self.name, False, "error", str(error))])
             with suppress(EbbwatchError, OSError):

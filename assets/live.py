@@ -13,9 +13,11 @@ from assets.step import Step
 from data_checks.records import FORECASTS
 from data_checks.suite import Suite
 from ebbwatch.errors import GateRefusal
-from ebbwatch.live import watch, webhook
+from ebbwatch.live import watch
 from ebbwatch.live.forecasts import Refreshed, refresh
 from ebbwatch.live.holds import first_of_each_market
+from ebbwatch.live.notifications import announcements
+from ebbwatch.live.notifications.delivery import deliver, trouble_in
 from ebbwatch.scoring.wording import how_to_open, retired_note
 
 _FORECASTS_SHOWN = 300
@@ -38,8 +40,7 @@ def forecasts(step: Step) -> Metadata:
     latest = step.store.read(step.study.graph.latest_rows)
     refreshed = refresh(step.gate, step.store, stored.test, latest, step.accepted)
     step.check([FORECASTS], {"edits": None, "refreshed": refreshed})
-    for hold in first_of_each_market(refreshed.held):
-        watch.announce_hold(stored, hold)
+    announcements.announce_holds(stored, first_of_each_market(refreshed.held))
     held = dg.MetadataValue.json([asdict(hold) for hold in refreshed.held])
     return {
         "issued": refreshed.issued,
@@ -61,7 +62,7 @@ def report(step: Step) -> Metadata:
     """report.html, its tables as CSV, and Data Docs: whatever exists so far. Sealed parts say so."""
     stored = step.stored()
     publish(stored)
-    trouble = webhook.deliver(stored.records)
+    trouble = trouble_in(deliver(stored.records))
     return {"path": dg.MetadataValue.path(stored.folder / "report.html")} | ({"webhook": trouble} if trouble else {})
 
 
@@ -70,9 +71,10 @@ def assets(watching: Sequence[Suite]) -> list[Asset]:
 
     @asset(after=["latest_rows", "forecasts"], phase="live", suites=watching)
     def monitoring(step: Step) -> Metadata:
-        """Stale or revised data, unfamiliar features and a live record that falls behind; and the webhook."""
+        """Stale or revised data, unfamiliar features and a live record that falls behind; and messages."""
         stored, history = step.stored(), step.study.history(step.store.read(step.study.graph.latest_rows).history)
-        watch.announce_state(stored, history)
+        announcements.announce_stale_data(stored, history)
+        announcements.announce_alerts(stored)
         watched = watch.watched(stored, history)
         step.check(watching, {"settings": step.study.settings, "history": history, "watched": watched})
         return {"last bar": f"{history.days[-1]:%Y-%m-%d}"}

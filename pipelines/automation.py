@@ -1,4 +1,4 @@
-"""What runs unattended: the monthly schedule, the sensor on data files, and the webhook's two sensors."""
+"""What runs unattended: the monthly schedule, the sensor on data files, and those that send messages."""
 
 import json
 import time
@@ -12,7 +12,6 @@ import pandas as pd
 
 from ebbwatch.calendars import time_zone
 from ebbwatch.errors import EbbwatchError
-from ebbwatch.live import webhook
 from ebbwatch.reading.table import read_table
 from ebbwatch.records.retirements import retired_studies
 from ebbwatch.study import Study
@@ -22,6 +21,7 @@ from ebbwatch.workspace.records import records_of
 from ebbwatch.workspace.store import Store
 from ebbwatch.workspace.stored_study import StoredStudy
 from pipelines.jobs import keys_of, run_config
+from pipelines.messages import message_sensors
 
 _WATCH_SECONDS = 10
 # A file that stays unreadable for this long is broken, not half written, and a run should say so.
@@ -37,7 +37,7 @@ def automate(project: Project, studies: Sequence[str]) -> dg.Definitions:
         by_zone[zone].append(name)
     return dg.Definitions(
         schedules=[_monthly(project, zone, names) for zone, names in by_zone.items()],
-        sensors=[_data_changed(project, studies), *_webhook_sensors(project)] if studies else [],
+        sensors=[_data_changed(project, studies), *message_sensors(project)] if studies else [],
     )
 
 
@@ -146,21 +146,3 @@ def _is_readable(study: Study[Any, Any]) -> bool:
     except EbbwatchError:
         return False
     return True
-
-
-def _webhook_sensors(project: Project) -> list[dg.SensorDefinition]:
-    @dg.sensor(minimum_interval_seconds=300, default_status=dg.DefaultSensorStatus.RUNNING)
-    def webhook_retry() -> dg.SkipReason:
-        """Sends again any message that the webhook has not taken."""
-        return dg.SkipReason(webhook.deliver(records_of(project)) or "No message is waiting.")
-
-    @dg.run_failure_sensor(default_status=dg.DefaultSensorStatus.RUNNING)
-    def run_crashed(context: dg.RunFailureSensorContext) -> None:
-        """Announces a run that died. A step that fails announces that itself."""
-        if not context.get_step_failure_events():
-            run = context.dagster_run
-            text = f"A run of {run.job_name} in {project.root} stopped before it could finish."
-            webhook.announce(records_of(project), run.job_name, "run_failed", run.run_id, text)
-            webhook.deliver(records_of(project))
-
-    return [webhook_retry, run_crashed]

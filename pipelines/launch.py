@@ -9,6 +9,7 @@ from sqlalchemy.exc import DBAPIError
 
 from ebbwatch.errors import DataError
 from ebbwatch.findings import Finding
+from ebbwatch.live.notifications.failures import announce_stopped_run
 from ebbwatch.records.retirements import is_retired
 from ebbwatch.workspace.kinds import kind_of
 from ebbwatch.workspace.project import Project
@@ -38,9 +39,10 @@ def launch(project: Project, study: str, job: str, request: dict[str, object], p
             return Outcome(study)
         # Standard output is for results, whatever a user's feature prints.
         with redirect_stdout(sys.stderr), instance_of(project) as instance:
-            return _outcome(
-                study, dg.execute_job(rebuildable, instance, config, tags={"study": study}, asset_selection=selection)
-            )
+            run = dg.execute_job(rebuildable, instance, config, tags={"study": study}, asset_selection=selection)
+            if not (run.success or run.get_step_failure_events() or request.get("at_keyboard")):
+                announce_stopped_run(project, run.dagster_run.job_name, run.run_id)
+            return _outcome(study, run)
     except DBAPIError as error:
         raise DataError(
             f"Dagster's history cannot be written: {error.orig}. Free some space if the disk is full; "

@@ -1,5 +1,6 @@
 """Running a job for several studies, on every core, without importing Dagster until a study needs it."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -7,6 +8,7 @@ from uuid import uuid4
 
 from ebbwatch.errors import EbbwatchError, exit_status_of
 from ebbwatch.findings import Finding
+from ebbwatch.live.notifications.failures import announce_failure, is_news
 from ebbwatch.startup import quick_imports
 from ebbwatch.workspace.project import Project
 
@@ -35,12 +37,12 @@ class Outcome:
 
 def outcomes(project: Project, studies: Sequence[str], job: str, **request: object) -> Iterator[Outcome]:
     """Each study's outcome, in order. One that fails does not stop the others."""
-    return _run_each(project, studies, job, request | {"command": uuid4().hex}, "whole")
+    return _run_each(project, studies, job, request | _this_command(), "whole")
 
 
 def openings(project: Project, studies: Sequence[str], **request: object) -> Iterator[Outcome]:
     """Open the studies' tests. Every recipe is fixed, and its months of development spent, before any is scored."""
-    request |= {"command": uuid4().hex, "open_test": True}
+    request |= _this_command() | {"open_test": True}
     if len(studies) == 1:
         yield from _run_each(project, studies, "open_test", request, "whole")
         return
@@ -49,6 +51,15 @@ def openings(project: Project, studies: Sequence[str], **request: object) -> Ite
     tested = _run_each(project, together, "open_test", request | {"together": together}, "the test")
     for before in fitted:
         yield before if before.error else replace(after := next(tested), checks=before.checks + after.checks)
+
+
+def at_keyboard() -> bool:
+    """Whether an error would be shown on a terminal. Under cron or a service it would not."""
+    return sys.stderr.isatty()
+
+
+def _this_command() -> dict[str, object]:
+    return {"command": uuid4().hex, "at_keyboard": at_keyboard()}
 
 
 def _run_each(
@@ -69,4 +80,6 @@ def _run(project: Project, study: str, job: str, request: dict[str, object], par
             from pipelines.launch import launch
         return launch(project, study, job, request, part)
     except (EbbwatchError, OSError) as error:
+        if is_news(error, refresh=job == "refresh", at_keyboard=bool(request["at_keyboard"])):
+            announce_failure(project, study, f"{study}: the run could not start. {error}")
         return Outcome(study, exit_status=exit_status_of(error), error=str(error))

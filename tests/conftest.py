@@ -62,5 +62,5 @@ def opened(_opened, tmp_path):
 
 @pytest.fixture(autouse=True)
 def _no_outside_settings(monkeypatch):
-    for name in ("EBBWATCH_PROJECT", "EBBWATCH_WEBHOOK_URL", "DAGSTER_HOME"):
+    for name in ("EBBWATCH_PROJECT", "EBBWATCH_WEBHOOK_URL", "EBBWATCH_NOTIFY", "DAGSTER_HOME"):
         monkeypatch.delenv(name, raising=False)

@@ -7,6 +7,7 @@ import pandas as pd
 from ebbwatch.evaluation.stages import WHOLE
 from ebbwatch.market.months import monthly_returns
 from ebbwatch.records.months import Months
+from ebbwatch.records.schema import WEBHOOK
 
 Row = dict[str, Any]
 Tables = dict[str, list[Row]]
@@ -26,6 +27,10 @@ def convert(tables: Tables) -> None:
     for opening in tables["openings"]:
         del opening["outcome"]
         opening.update(markets={WHOLE: opening.pop("series")}, versions={}, opened_with=[], attempts=None)
+    for message in tables["messages"]:
+        message.update(receivers=[WEBHOOK], covers=[])
+    for delivery in tables["deliveries"]:
+        delivery.update(receiver=WEBHOOK, result="delivered")
 
 
 def _attempts(tables: Tables) -> list[Row]:

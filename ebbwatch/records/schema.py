@@ -119,8 +119,29 @@ closes = _log(
     Column("closes", JSON),
 )
 
-messages = _log("messages", Column("key", Text, unique=True), Column("body", JSON))
-deliveries = _log("deliveries", Column("message", ForeignKey("messages.id"), unique=True))
+# `receivers` has the keys of those that were set when it was queued, and `covers` those of the occasions it tells of.
+messages = _log(
+    "messages",
+    Column("key", Text, unique=True),
+    Column("body", JSON),
+    Column("receivers", JSON),
+    Column("covers", JSON),
+)
+WEBHOOK = "webhook"
+"""The key of the receiver in EBBWATCH_WEBHOOK_URL, whatever its address."""
+# `result` is delivered or given up, which end the matter for that receiver; or refused or busy.
+deliveries = _log(
+    "deliveries",
+    Column("message", ForeignKey("messages.id")),
+    Column("receiver", Text),
+    Column("result", Text),
+    Column("cause", Text),
+    Column("not_before", Text),
+)
+# A row each time that a market's reading goes into alert, or out of it.
+crossings = _log(
+    "crossings", Column("opening", ForeignKey("openings.id")), Column("market", Text), Column("alert", Boolean)
+)
 
 
 def tables_of_rows() -> list[Table]:
