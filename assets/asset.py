@@ -12,10 +12,11 @@ from assets.step import Request, Step
 from data_checks.data_docs import write_data_docs
 from data_checks.suite import Suite
 from ebbwatch import clock
-from ebbwatch.errors import DataError, EbbwatchError, StudyError, exit_status_of
+from ebbwatch.errors import DataError, EbbwatchError, GateRefusal, StaleInput, StudyError, exit_status_of
 from ebbwatch.files import digest
 from ebbwatch.findings import Checked, Finding
 from ebbwatch.live import webhook
+from ebbwatch.live.last_run import LastRun
 from ebbwatch.live.publishing import write_overview, write_report
 from ebbwatch.models.fitting import cache_compilations
 from ebbwatch.versions import code_version
@@ -68,6 +69,8 @@ class Asset:
                     raise StudyError(f"studies/{study}.toml has changed its kind. Reload the definitions.")
                 result = self._materialize(step)
             except Exception as error:
+                if step:
+                    self._note_failure(step, error)
                 self._report_failure(project, study, step, error)
                 yield from _check_results(step.checked) if step else ()
                 if isinstance(error, EbbwatchError | OSError):
@@ -82,8 +85,18 @@ class Asset:
         cache_compilations(step.project.cache / "jax")
         metadata = self.materialize(step)
         step.store.note(self.name, step.checked)
+        LastRun(step.store).note_success(self.name, in_refresh=step.request.refresh)
         version = metadata.get("address") or digest(repr(metadata))[:32]
         return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(version))
+
+    def _note_failure(self, step: Step, error: Exception) -> None:
+        """A selection that lacks its inputs, or a refusal to open the test, leaves the study as it was."""
+        refused = isinstance(error, GateRefusal)
+        if isinstance(error, StaleInput) or (refused and step.request.open_test):
+            return
+        cause = str(error) if isinstance(error, EbbwatchError | OSError) else f"An unexpected error: {error!r}"
+        with suppress(OSError):
+            LastRun(step.store).note_failure(self.name, cause, in_refresh=step.request.refresh, refused=refused)
 
     def _report_failure(self, project: Project, study: str, step: Step | None, error: Exception) -> None:
         """Leave word of a failure in the report and at the webhook, without hiding it behind another."""

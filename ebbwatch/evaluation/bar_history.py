@@ -100,3 +100,6 @@ class BarHistory(History):
     def staleness(self) -> str | None:
         calendar = self.data.calendar
         return monitoring.staleness(self.days[-1], calendar, clock.today(calendar), self.days)
+
+    def stale_from(self) -> pd.Timestamp:
+        return monitoring.stale_from(self.days[-1], self.data.calendar, self.days)

@@ -1,5 +1,6 @@
 """A kind of study's stages. Its own make the table; those from the split on are the same for every kind."""
 
+import inspect
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -32,6 +33,16 @@ class Graph:
     def parents(self, stage: Stage[Any]) -> list[str]:
         return [name for name in stage.needs if name in self]
 
+    def read_history(self, inputs: Values) -> Frames:
+        """The history to the end of the files, unchecked. Only the stages that it takes are run, and so no feature."""
+        taken = inspect.signature(self.history).parameters
+        last = max(position for position, stage in enumerate(self.table) if stage.name in taken)
+        return call_with(self.history, run_in_turn(self.table[: last + 1], _open_ended(inputs)))
+
+
+def _open_ended(inputs: Values) -> Values:
+    return {**inputs, "span": Span(start=inputs["span"].start)}
+
 
 class _CarriedOn(Stage[LatestRows]):
     """The table's stages again, checks included, with no end to the span."""
@@ -50,5 +61,4 @@ class _CarriedOn(Stage[LatestRows]):
         self.needs = (splits.name, *dict.fromkeys(inputs))
 
     def run(self, values: Values, check: Checker | None = None) -> LatestRows:
-        open_ended = {**values, "span": Span(start=values["span"].start)}
-        return self.compute(run_in_turn(self.table, open_ended, check))
+        return self.compute(run_in_turn(self.table, _open_ended(values), check))

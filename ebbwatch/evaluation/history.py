@@ -86,3 +86,7 @@ class History(ABC):
     def staleness(self) -> str | None:
         """Say so if the data have stopped coming."""
         return None
+
+    def stale_from(self) -> pd.Timestamp | None:
+        """The day on which they are stale if no more come, unless that is the day when the next forecast is due."""
+        return None

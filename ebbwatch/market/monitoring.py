@@ -23,10 +23,15 @@ _MOST_PERSISTENCE, _FEWEST_INDEPENDENT_YEARS = 0.9, 3
 def staleness(
     last_bar: pd.Timestamp, calendar: str | None, today: pd.Timestamp, days: pd.DatetimeIndex | None = None
 ) -> str | None:
-    age = (today - last_bar).days
-    if age > _QUIET_DAYS and last_complete_month(last_bar, calendar, days) < today.to_period("M") - 1:
-        return f"The data are stale: the last bar is from {last_bar:%Y-%m-%d}, {age} days ago"
+    if today >= stale_from(last_bar, calendar, days):
+        return f"The data are stale: the last bar is from {last_bar:%Y-%m-%d}, {(today - last_bar).days} days ago"
     return None
+
+
+def stale_from(last_bar: pd.Timestamp, calendar: str | None, days: pd.DatetimeIndex | None = None) -> pd.Timestamp:
+    """The first day on which the bars have been quiet for too long, and a month that they do not finish is over."""
+    unfinished = last_complete_month(last_bar, calendar, days) + 1
+    return max(last_bar + pd.Timedelta(days=_QUIET_DAYS + 1), (unfinished + 1).start_time)
 
 
 def revisions(first_seen: pd.Series, closes: pd.Series, accepted: Collection[date]) -> pd.DataFrame:

@@ -104,6 +104,9 @@ class Store:
         """Keep what a step's checks found when it last ran, whether or not anything was stored."""
         write_json(self.folder / "findings" / f"{step}.json", asdict(checked))
 
+    def forget(self, step: str) -> None:
+        (self.folder / "findings" / f"{step}.json").unlink(missing_ok=True)
+
     def noted(self) -> dict[str, Checked]:
         """Those notes by step, in the order of the pipeline."""
         notes = {}

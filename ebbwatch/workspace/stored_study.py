@@ -58,6 +58,12 @@ class StoredStudy:
         return self.study.history(latest.history) if latest else None
 
     @cached_property
+    def history_in_files(self) -> History:
+        """That, or else the files as they are now, unchecked. It is an error if they cannot be read."""
+        self.study.data_hash()
+        return self.history or self.study.history(self.study.graph.read_history(self.study.inputs()))
+
+    @cached_property
     def split(self) -> Outline | None:
         """As it was at the opening, once there is one."""
         if self.test:
