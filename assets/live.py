@@ -16,6 +16,7 @@ from ebbwatch.errors import GateRefusal
 from ebbwatch.live import watch
 from ebbwatch.live.forecasts import Refreshed, refresh
 from ebbwatch.live.holds import first_of_each_market
+from ebbwatch.live.last_run import LastRun
 from ebbwatch.live.notifications import announcements
 from ebbwatch.live.notifications.delivery import deliver, trouble_in
 from ebbwatch.scoring.wording import how_to_open, retired_note
@@ -41,6 +42,7 @@ def forecasts(step: Step) -> Metadata:
     refreshed = refresh(step.gate, step.store, stored.test, latest, step.accepted)
     step.check([FORECASTS], {"edits": None, "refreshed": refreshed})
     announcements.announce_holds(stored, first_of_each_market(refreshed.held))
+    LastRun(step.store).note_holds(first_of_each_market(refreshed.held))
     held = dg.MetadataValue.json([asdict(hold) for hold in refreshed.held])
     return {
         "issued": refreshed.issued,
