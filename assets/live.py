@@ -16,6 +16,7 @@ from ebbwatch.errors import GateRefusal
 from ebbwatch.live import watch, webhook
 from ebbwatch.live.forecasts import Refreshed, refresh
 from ebbwatch.live.holds import first_of_each_market
+from ebbwatch.live.readings import take_readings
 from ebbwatch.scoring.wording import how_to_open, retired_note
 
 _FORECASTS_SHOWN = 300
@@ -38,6 +39,7 @@ def forecasts(step: Step) -> Metadata:
     latest = step.store.read(step.study.graph.latest_rows)
     refreshed = refresh(step.gate, step.store, stored.test, latest, step.accepted)
     step.check([FORECASTS], {"edits": None, "refreshed": refreshed})
+    take_readings(stored, is_as_tested=not refreshed.mismatch)
     for hold in first_of_each_market(refreshed.held):
         watch.announce_hold(stored, hold)
     held = dg.MetadataValue.json([asdict(hold) for hold in refreshed.held])

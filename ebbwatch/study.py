@@ -7,8 +7,11 @@ from typing import ClassVar, Self
 
 from ebbwatch.evaluation.graph import Graph
 from ebbwatch.evaluation.history import Frames, History
+from ebbwatch.evaluation.readings import Reading
 from ebbwatch.evaluation.stages import LatestRows, table_of
 from ebbwatch.evaluation.study_file import SettingsT, StudyFile
+from ebbwatch.market.month_so_far import MonthSoFar
+from ebbwatch.models.kinds import ModelSettings
 from ebbwatch.report.contents import Contents, Material
 from ebbwatch.scoring.scores import ScoresT
 from ebbwatch.splits import Table
@@ -69,6 +72,14 @@ class Study(StudyFile[SettingsT, ScoresT]):
     @abstractmethod
     def page(self, material: Material[ScoresT]) -> Contents:
         """Its part of the report."""
+
+    def months_so_far(self, history: History) -> dict[str, MonthSoFar]:
+        """By market, what has happened since the latest decision, if the study follows daily bars."""
+        return {}
+
+    def readings(self, history: History, candidate: ModelSettings, model: bytes) -> list[Reading]:
+        """Each market's risk as of its latest bar, by a stored model, if that can be asked between month ends."""
+        return []
 
     def inputs(self) -> Values:
         task = self.task

@@ -13,6 +13,7 @@ from ebbwatch.errors import StaleInput
 from ebbwatch.findings import Finding
 from ebbwatch.scoring.wording import FLATTERED, counted, frozen_alert, how_to_open, retired_note, threshold_words
 from pipelines.outcome import Outcome
+from pipelines.readings import today
 
 if TYPE_CHECKING:  # `inspect` has no need of these, or of all that they import.
     from ebbwatch.report.contents import Attempt
@@ -83,8 +84,14 @@ def refreshed(outcome: Outcome, stored: "StoredStudy") -> Answer:
         "forecasts": stored.forecasts,
     }
     counts = Text(f"Issued {outcome.issued}; the log holds {len(stored.forecasts)}.")
-    lines = [counts, *_latest(stored), *_verdict(stored)] if stored.test else []
-    return answer, [_heading(stored), *lines, *_warn(warnings), Text(f"Report: {stored.folder / 'report.html'}")]
+    readings, said_first = today(stored)
+    lines = [*said_first, counts, *_latest(stored), *_verdict(stored)] if stored.test else []
+    return answer | readings, [
+        _heading(stored),
+        *lines,
+        *_warn(warnings),
+        Text(f"Report: {stored.folder / 'report.html'}"),
+    ]
 
 
 def status_of_study(status: dict[str, Any], stored: "StoredStudy", with_notes: bool = False) -> Answer:

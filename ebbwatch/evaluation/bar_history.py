@@ -54,6 +54,11 @@ class BarHistory(History):
     def decision_days(self) -> pd.DatetimeIndex:
         return pd.DatetimeIndex(self.frames["month_ends"]["date"])
 
+    @property
+    def closes_since_decision(self) -> pd.Series:
+        """From the last complete month's close, included, to the latest bar."""
+        return self.closes.loc[self.decision_days[-1] :]
+
     def recent(self) -> Self:
         """Every bar, since a feature may look back any distance. A user's own may also read any column."""
         read = [*sorted(self.feature_set.columns_used(self.bars.columns)), *self.feature_set.series_used()]

@@ -7,11 +7,12 @@ import pandas as pd
 
 from ebbwatch.index.backtest import SESSIONS_A_YEAR
 from ebbwatch.index.settings import Label
+from ebbwatch.market.month_so_far import drawdown_of
 
 # Each takes the daily closes from the decision day to the day the label is known, both included.
 _EVENTS: dict[str, Callable[[np.ndarray, float], bool]] = {
     "return": lambda closes, level: closes[-1] / closes[0] - 1 < level,
-    "drawdown": lambda closes, level: (1 - closes / np.maximum.accumulate(closes)).max() > level,
+    "drawdown": lambda closes, level: drawdown_of(closes) > level,
     "volatility": lambda closes, level: np.std(closes[1:] / closes[:-1] - 1, ddof=1) * np.sqrt(SESSIONS_A_YEAR) > level,
 }
 

@@ -4,12 +4,15 @@ from typing import Self
 
 from ebbwatch.evaluation.bar_history import BarHistory, frames_of
 from ebbwatch.evaluation.graph import Graph
-from ebbwatch.evaluation.history import Frames
+from ebbwatch.evaluation.history import Frames, History
+from ebbwatch.evaluation.stages import WHOLE
 from ebbwatch.index import page, table
+from ebbwatch.index.month_so_far import against_label
 from ebbwatch.index.recommended import years_chosen_on
 from ebbwatch.index.settings import IndexRecipe, IndexSettings
 from ebbwatch.index.task import IndexTask
 from ebbwatch.market.features import FeatureSet
+from ebbwatch.market.month_so_far import MonthSoFar
 from ebbwatch.reading.bars import read_bar_file
 from ebbwatch.reading.data_file import DataFile
 from ebbwatch.reading.series import read_series
@@ -85,6 +88,9 @@ class IndexStudy(Study[IndexSettings, EventScores]):
     def history(self, frames: Frames) -> BarHistory:
         settings, file = self.settings, self.path_of(self.settings.data)
         return BarHistory(frames, settings.data, settings.sample, settings.series, self.feature_set, file)
+
+    def months_so_far(self, history: History) -> dict[str, MonthSoFar]:
+        return {WHOLE: against_label(self.history(history.frames).closes_since_decision, self.settings.label)}
 
     def page(self, material: Material[EventScores]) -> Contents:
         return page.contents(material, self.settings)

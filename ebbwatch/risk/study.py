@@ -1,13 +1,16 @@
 """The risk study, as a kind."""
 
 from ebbwatch.evaluation.graph import Graph
-from ebbwatch.evaluation.history import Frames
+from ebbwatch.evaluation.history import Frames, History
+from ebbwatch.evaluation.readings import Reading
 from ebbwatch.market.features import FeatureSet
+from ebbwatch.market.month_so_far import MonthSoFar
+from ebbwatch.models.kinds import ModelSettings
 from ebbwatch.reading.bars import read_bar_file
 from ebbwatch.reading.data_file import DataFile
 from ebbwatch.reading.series import read_series
 from ebbwatch.report.contents import Contents, Material
-from ebbwatch.risk import page, table
+from ebbwatch.risk import page, readings, table
 from ebbwatch.risk.history import MarketsHistory, frames_of
 from ebbwatch.risk.markets import MarketFile
 from ebbwatch.risk.scores import RiskScores
@@ -68,6 +71,13 @@ class RiskStudy(Study[RiskSettings, RiskScores]):
     def history(self, frames: Frames) -> MarketsHistory:
         files = {name: self.path_of(own) for name, own in self.settings.markets.items()}
         return MarketsHistory(frames, self.settings, self.feature_set, files)
+
+    def months_so_far(self, history: History) -> dict[str, MonthSoFar]:
+        return readings.months_so_far(self.history(history.frames))
+
+    def readings(self, history: History, candidate: ModelSettings, model: bytes) -> list[Reading]:
+        forecaster = self.task.forecaster(candidate)
+        return readings.readings(self.history(history.frames), forecaster, forecaster.load(model))
 
     def page(self, material: Material[RiskScores]) -> Contents:
         return page.contents(material, self.settings)

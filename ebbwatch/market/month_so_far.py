@@ -1,0 +1,50 @@
+"""What a market has done since its last complete month, which no monthly forecast has seen."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class MonthSoFar:
+    """From the last month's close to that of `as_of`, which is `sessions` later. `change` is the return.
+
+    `event` is the study's event in words, and `happened` says that no later session can undo it.
+    """
+
+    as_of: date
+    sessions: int
+    change: float
+    drawdown: float
+    event: str
+    happened: bool
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "as_of": self.as_of.isoformat(),
+            "return": self.change,
+            "drawdown": self.drawdown,
+            "happened": self.happened,
+        }
+
+    def movement(self) -> str:
+        return f"{'down' if self.change < 0 else 'up'} {abs(self.change):.1%}"
+
+    def words(self) -> str:
+        """As part of a sentence, the move first."""
+        so_far = f"{self.movement()} in the month to {self.as_of}, with a drawdown of {self.drawdown:.1%}"
+        return f"{so_far}: {self.event} has already happened" if self.happened else so_far
+
+
+def month_so_far(closes: pd.Series, event: str, *, happened: bool) -> MonthSoFar:
+    """`closes` start at the last month's end."""
+    change = float(closes.iloc[-1] / closes.iloc[0] - 1)
+    return MonthSoFar(closes.index[-1].date(), len(closes) - 1, change, drawdown_of(closes.to_numpy()), event, happened)
+
+
+def drawdown_of(closes: np.ndarray) -> float:
+    """The deepest fall from a peak, as a positive fraction."""
+    return float((1 - closes / np.maximum.accumulate(closes)).max())
