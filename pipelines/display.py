@@ -86,12 +86,8 @@ def refreshed(outcome: Outcome, stored: "StoredStudy") -> Answer:
     counts = Text(f"Issued {outcome.issued}; the log holds {len(stored.forecasts)}.")
     readings, said_first = today(stored)
     lines = [*said_first, counts, *_latest(stored), *_verdict(stored)] if stored.test else []
-    return answer | readings, [
-        _heading(stored),
-        *lines,
-        *_warn(warnings),
-        Text(f"Report: {stored.folder / 'report.html'}"),
-    ]
+    answer |= readings
+    return answer, [_heading(stored), *lines, *_warn(warnings), Text(f"Report: {stored.folder / 'report.html'}")]
 
 
 def status_of_study(status: dict[str, Any], stored: "StoredStudy", with_notes: bool = False) -> Answer:
