@@ -19,6 +19,7 @@ from ebbwatch.live.holds import first_of_each_market
 from ebbwatch.live.last_run import LastRun
 from ebbwatch.live.notifications import announcements
 from ebbwatch.live.notifications.delivery import deliver, trouble_in
+from ebbwatch.live.readings import take_readings
 from ebbwatch.scoring.wording import how_to_open, retired_note
 
 _FORECASTS_SHOWN = 300
@@ -42,6 +43,7 @@ def forecasts(step: Step) -> Metadata:
     refreshed = refresh(step.gate, step.store, stored.test, latest, step.accepted)
     step.check([FORECASTS], {"edits": None, "refreshed": refreshed})
     announcements.announce_holds(stored, first_of_each_market(refreshed.held))
+    take_readings(stored, is_as_tested=not refreshed.mismatch)
     LastRun(step.store).note_holds(first_of_each_market(refreshed.held))
     held = dg.MetadataValue.json([asdict(hold) for hold in refreshed.held])
     return {

@@ -13,6 +13,7 @@ from ebbwatch.errors import StaleInput
 from ebbwatch.findings import Finding
 from ebbwatch.scoring.wording import FLATTERED, counted, frozen_alert, how_to_open, retired_note, threshold_words
 from pipelines.outcome import Outcome
+from pipelines.readings import today
 
 if TYPE_CHECKING:  # `inspect` has no need of these, or of all that they import.
     from ebbwatch.report.contents import Attempt
@@ -83,7 +84,9 @@ def refreshed(outcome: Outcome, stored: "StoredStudy") -> Answer:
         "forecasts": stored.forecasts,
     }
     counts = Text(f"Issued {outcome.issued}; the log holds {len(stored.forecasts)}.")
-    lines = [counts, *_latest(stored), *_verdict(stored)] if stored.test else []
+    readings, said_first = today(stored)
+    lines = [*said_first, counts, *_latest(stored), *_verdict(stored)] if stored.test else []
+    answer |= readings
     return answer, [_heading(stored), *lines, *_warn(warnings), Text(f"Report: {stored.folder / 'report.html'}")]
 
 
