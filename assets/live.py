@@ -78,7 +78,7 @@ def assets(watching: Sequence[Suite]) -> list[Asset]:
         """Stale or revised data, unfamiliar features and a live record that falls behind; and messages."""
         stored, history = step.stored(), step.study.history(step.store.read(step.study.graph.latest_rows).history)
         announcements.announce_stale_data(stored, history)
-        announcements.announce_alerts(stored)
+        announcements.announce_alerts(stored, history)
         watched = watch.watched(stored, history)
         step.check(watching, {"settings": step.study.settings, "history": history, "watched": watched})
         return {"last bar": f"{history.days[-1]:%Y-%m-%d}"}

@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader
 
-from ebbwatch.files import write_whole
+from ebbwatch.files import write_unless_open
 from ebbwatch.findings import Checked, Finding
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -31,7 +31,9 @@ def write_data_docs(path: Path, title: str, notes: Mapping[str, Checked]) -> Non
     failed = [(stage, each) for stage, checked in reversed([*notes.items()]) for each in checked.findings]
     distinct = {each.message: (stage, each) for stage, each in failed if not each.passed}
     failures = sorted(distinct.values(), key=lambda pair: (not pair[1].blocks, pair[1].note))
-    write_whole(path, _PAGE.get_template("data_docs.j2").render(title=title, notes=notes, failures=failures).encode())
+    write_unless_open(
+        path, _PAGE.get_template("data_docs.j2").render(title=title, notes=notes, failures=failures).encode()
+    )
 
 
 @cache

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -9,6 +11,8 @@ from pathlib import Path
 from uuid import uuid4
 
 from filelock import FileLock
+
+_log = logging.getLogger("ebbwatch")
 
 
 @contextmanager
@@ -26,6 +30,23 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_whole(path: Path, content: bytes) -> Path:
     with replacing(path) as draft:
         draft.write_bytes(content)
+    return path
+
+
+def write_unless_open(path: Path, content: bytes | None) -> Path:
+    """Write a file that is only for people to read, or with no `content` remove it.
+
+    On Windows a file that Excel has open cannot be touched. That is no reason to fail, since the next run writes it.
+    """
+    try:
+        if content is None:
+            path.unlink(missing_ok=True)
+        else:
+            write_whole(path, content)
+    except PermissionError:
+        if not (path.exists() and os.access(path.parent, os.W_OK)):
+            raise
+        _log.warning("%s is open in another program, so it is out of date. Close it, and run again.", path)
     return path
 
 

@@ -1,9 +1,10 @@
 """The command line. Heavy imports are inside the commands, so that `--help` and `status` are quick."""
 
+import io
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -44,6 +45,9 @@ class Answers:
 
     def __init__(self, as_json: bool) -> None:
         self.as_json, self.exit_status = as_json, 0
+        # A console or a pipe in a legacy encoding cannot show every title.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
         self._console = Console(soft_wrap=True, highlight=False)
 
     def give(self, answer: dict[str, Any], lines: Iterable[Any]) -> None:
@@ -255,6 +259,22 @@ def retire(
 
 
 @app.command()
+def notify(
+    test: Annotated[bool, typer.Option("--test", help="Send a test message instead.")] = False,
+    project: Folder = None,
+    as_json: Json = False,
+) -> None:
+    """Send the messages that are waiting, and show the result for each receiver."""
+    from pipelines import notifying
+
+    with _answering(as_json) as answers:
+        for delivery in notifying.notify(Project.at(project), test=test):
+            answers.give(*notifying.shown(delivery))
+            for trouble in delivery.troubles:
+                answers.fail(trouble, 1)
+
+
+@app.command()
 def ui(
     project: Folder = None, port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 3000
 ) -> None:
@@ -303,9 +323,10 @@ def _run_job(
     **reasons: str | None,
 ) -> None:
     from ebbwatch.workspace.stored_study import StoredStudy
+    from pipelines.notifying import refreshing
     from pipelines.outcome import openings, outcomes
 
-    with _answering(as_json) as answers:
+    with _answering(as_json) as answers, refreshing(Project.at(folder)) if job == "refresh" else nullcontext():
         for option, reason in reasons.items():
             if reason is not None and not reason.strip():
                 raise StudyError(f"--{option.replace('_', '-')} needs a reason, which is shown beside the result.")

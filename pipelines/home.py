@@ -1,10 +1,12 @@
 """A project's Dagster home: one instance for the command line and the UI."""
 
 import json
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ebbwatch.files import replacing
+from ebbwatch.files import digest, replacing
 from ebbwatch.workspace.project import Project
 
 # The folder that holds our packages. As Dagster's working directory, it keeps a user's own `assets` out.
@@ -19,10 +21,13 @@ _SETTINGS: dict[str, Any] = {
     "retention": {"sensor": {"purge_after_days": 7}, "schedule": {"purge_after_days": 400}},
 }
 
+# Dagster puts its home's path into SQLite URLs and glob patterns as it is, where these have a meaning.
+_SPECIAL = re.compile(r"[%?*\[]")
+
 
 def prepare_home(project: Project) -> Path:
     """Write the instance's settings, and return their folder."""
-    home, cluster = project.cache / "dagster", project.cluster
+    home, cluster = _by_a_plain_path(project.cache / "dagster"), project.cluster
     events = {"module": "pipelines.history", "class": "EventLog", "config": {"base_dir": str(home / "history/runs")}}
     storage = (
         {"storage": {"postgres": {"postgres_url": cluster.database_url}}} if cluster else {"event_log_storage": events}
@@ -30,3 +35,15 @@ def prepare_home(project: Project) -> Path:
     with replacing(home / "dagster.yaml") as draft:
         draft.write_text(json.dumps(_SETTINGS | storage, indent=2, ensure_ascii=False), encoding="utf-8")
     return home
+
+
+def _by_a_plain_path(home: Path) -> Path:
+    """The folder itself or, if Dagster would misread its path, a link to it in the user's cache."""
+    if not _SPECIAL.search(str(home)):
+        return home
+    home.mkdir(parents=True, exist_ok=True)
+    link = Path.home() / ".cache" / "ebbwatch" / digest(str(home))[:16]
+    link.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        link.symlink_to(home, target_is_directory=True)
+    return link

@@ -8,7 +8,7 @@ from typing import Any
 
 from scipy.special import bdtrc
 
-from ebbwatch.files import file_digest, write_json, write_whole
+from ebbwatch.files import file_digest, write_json, write_unless_open
 from ebbwatch.report.contents import Headline, Material
 from ebbwatch.report.templating import render
 from ebbwatch.scoring.verdict import FALSE_SKILL
@@ -47,7 +47,7 @@ def write_overview(reports: Path, title: str, study_files: Mapping[str, Path], v
         false_skill=FALSE_SKILL,
         by_luck=bdtrc(skilled - 1, len(verdicts), FALSE_SKILL),
     )
-    return write_whole(reports / "index.html", page.encode())
+    return write_unless_open(reports / "index.html", page.encode())
 
 
 def _summary(folder: Path, study_file: Path) -> dict[str, Any] | None:

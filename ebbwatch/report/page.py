@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ebbwatch.files import write_whole
+from ebbwatch.files import write_unless_open
 from ebbwatch.market.own_features import path_of
 from ebbwatch.redaction import without_secrets
 from ebbwatch.report.contents import Contents, Material
@@ -28,9 +28,9 @@ def write_report(folder: Path, material: Material[Any], contents: Contents) -> P
     files = {name if name.endswith(".parquet") else f"{name}.csv": table for name, table in tables.items()}
     for file, table in files.items():
         if table is None:
-            (folder / file).unlink(missing_ok=True)
+            write_unless_open(folder / file, None)
         else:
-            write_whole(
+            write_unless_open(
                 folder / file, to_csv(table) if file.endswith(".csv") else table.to_parquet(use_dictionary=False)
             )
     page = render(
@@ -48,4 +48,4 @@ def write_report(folder: Path, material: Material[Any], contents: Contents) -> P
         written=datetime.now(UTC),
         **contents.values,
     )
-    return write_whole(folder / "report.html", page.encode())
+    return write_unless_open(folder / "report.html", page.encode())

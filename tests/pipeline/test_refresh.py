@@ -147,8 +147,8 @@ def test_the_webhook_gets_one_message_an_event_even_if_it_was_down(desk, hook):
     desk.ok("refresh", "s")
     (desk.root / "bars.csv").unlink()
     replies = [desk.say("refresh", "s") for _ in range(2)]
-    stale, alert, failed = hook.received
-    assert [stale["event"], alert["event"], failed["event"]] == ["stale_data", "alert", "run_failed"]
+    assert [each["event"] for each in hook.received] == ["stale_data", "alert", "digest", "run_failed"]
+    _, alert, _, failed = hook.received
     assert (alert["month"], alert["verdict"]) == ("2021-01", "no_evidence")
     assert "No evidence of skill" in alert["text"]
     assert "bars.csv" in failed["text"]

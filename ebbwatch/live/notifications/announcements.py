@@ -1,6 +1,6 @@
 """What a refresh has to tell of a study. Each event is one message, however many markets it concerns."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,8 +9,12 @@ import pandas as pd
 from ebbwatch import clock
 from ebbwatch.evaluation.history import History
 from ebbwatch.live.holds import Hold
+from ebbwatch.live.notifications.configured import receivers
 from ebbwatch.live.notifications.outbox import announced, key_of, message, queue
+from ebbwatch.live.readings import Reading, current_readings
 from ebbwatch.market.wholeness import LAST_LIVE_DAY
+from ebbwatch.records.crossings import crossings_of, note_crossings
+from ebbwatch.records.openings import Tested
 from ebbwatch.workspace.stored_study import StoredStudy
 
 
@@ -29,17 +33,52 @@ def announce_stale_data(stored: StoredStudy, history: History) -> None:
         queue(stored.records, message(stored.study.name, "stale_data", str(history.days[-1]), text))
 
 
-def announce_alerts(stored: StoredStudy) -> None:
-    """Of each market's latest forecast."""
-    if not (test := stored.test):
+def announce_alerts(stored: StoredStudy, history: History) -> None:
+    """Of each market's latest forecast, and of each reading that has crossed into alert since."""
+    if not (stored.test and receivers()):
         return
+    readings = {reading.market: reading for reading in current_readings(stored)}
+    alerts = _announce(stored, "alert", _forecast_alerts(stored, stored.test, readings), "alerts", _background(stored))
+    fresh = [each for each in readings.values() if not history.markets[each.market].staleness()]
+    _announce_crossings(stored, stored.test, fresh, {item.fields.get("market") for item in alerts})
+
+
+def _forecast_alerts(stored: StoredStudy, test: Tested[Any], readings: dict[str, Reading]) -> list[_Item]:
     items = []
-    for forecast, summary, told in stored.latest.values():
+    for market, (forecast, summary, told) in stored.latest.items():
         if alarm := summary.alarm():
-            subject = f"{told['market']} in {forecast.month}" if forecast.market else forecast.month
-            line = f"{'alert' if forecast.live else 'backfilled alert'} for {subject}, with {alarm}."
+            subject = f"{market} in {forecast.month}" if market else forecast.month
+            usual = f" (usually {readings[market].usual_drawdown_probability:.0%})" if market in readings else ""
+            line = f"{'alert' if forecast.live else 'backfilled alert'} for {subject}, with {alarm}{usual}."
             items.append(_Item([test.id, forecast.month, *filter(None, [forecast.market])], line, told))
-    _announce(stored, "alert", items, "alerts", _background(stored))
+    return items
+
+
+def _announce_crossings(
+    stored: StoredStudy, test: Tested[Any], readings: Sequence[Reading], just_told: Collection[str | None]
+) -> None:
+    """A market whose forecast's alert was `just_told` needs no second message."""
+    earlier = crossings_of(stored.records, test.id)
+    in_alert = {market for market, crossings in earlier.items() if crossings[-1]}
+    if not (crossed := [reading for reading in readings if reading.alert != (reading.market in in_alert)]):
+        return
+    items = [
+        _Item(
+            [test.id, reading.market, len(earlier[reading.market])],
+            _crossing_words(reading),
+            reading.as_json() | {"verdict": test.scores.verdict},
+        )
+        for reading in crossed
+        if reading.alert and reading.market not in just_told
+    ]
+    _announce(stored, "reading_alert", items, "markets have crossed into alert", _background(stored))
+    note_crossings(stored.records, test.id, {reading.market: reading.alert for reading in crossed})
+
+
+def _crossing_words(reading: Reading) -> str:
+    month = reading.month_so_far
+    so_far = f" is {month.words()}. It" if month.sessions else ""
+    return f"{reading.market}{so_far} reads, for the 21 sessions after {reading.as_of}: {reading.words()}."
 
 
 def announce_holds(stored: StoredStudy, holds: Sequence[Hold]) -> None:
@@ -62,12 +101,12 @@ def _background(stored: StoredStudy) -> list[str]:
 
 def _announce(
     stored: StoredStudy, event: str, items: Sequence[_Item], plural: str, background: Sequence[str] = ()
-) -> None:
-    """One message for the items that none has told of. A long list comes last, where a chat may cut it short."""
+) -> list[_Item]:
+    """One message for the items that none has told of, which it returns. The list is last, as a chat may cut it."""
     name, title = stored.study.name, stored.study.title
     told = announced(stored.records) if items else set()
     if not (new := [item for item in items if key_of(name, event, item.occasion) not in told]):
-        return
+        return []
     first = new[0]
     if len(new) == 1:
         lines = [f"{title}: {first.line}", *background]
@@ -76,3 +115,4 @@ def _announce(
     markets = {"markets": [item.fields for item in new]} if "market" in first.fields else {}
     body = message(name, event, first.occasion, "\n".join(lines), **first.fields, **markets)
     queue(stored.records, body, [key_of(name, event, item.occasion) for item in new])
+    return new

@@ -1,7 +1,7 @@
 """Announcing a run that failed, or a process that died, when nobody was there to see it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
@@ -25,9 +25,10 @@ def announce_failure(project: Project, study: str, text: str, occasion: object =
     """Once a month for each text, unless an `occasion` is given. This never hides the failure behind another."""
     body = message(study, "run_failed", occasion or [text, f"{clock.now():%Y-%m}"], text)
     try:
+        project.require_names()
         queue(records_of(project), body)
     except (EbbwatchError, OSError):
-        # Records that cannot be written are what most needs telling.
+        # A folder that has gone, or records that cannot be written, are what most needs telling.
         send_now(body)
         return
     with suppress(EbbwatchError, OSError):
@@ -45,7 +46,7 @@ def announcing_crashes(project: Project) -> Iterator[None]:
         yield
         return
     try:
-        with _marked_as_running(project):
+        with _marked_as_running(project) if project.names() else nullcontext():
             yield
     except Exception as error:
         cause = error if isinstance(error, EbbwatchError | OSError) else f"It crashed with {type(error).__name__}."
@@ -56,8 +57,6 @@ def announcing_crashes(project: Project) -> Iterator[None]:
 @contextmanager
 def _marked_as_running(project: Project) -> Iterator[None]:
     """A mark is locked for as long as its process lives, and is removed at any ending but a kill."""
-    if not project.studies.is_dir():
-        project.require_names()
     folder = project.cache / "refreshing"
     folder.mkdir(parents=True, exist_ok=True)
     for mark in folder.glob("*.running"):
@@ -66,12 +65,9 @@ def _marked_as_running(project: Project) -> Iterator[None]:
             announce_failure(project, "refresh", text, mark.stem)
             mark.unlink()
     own = folder / f"{uuid4().hex}.running"
-    try:
-        with FileLock(own.with_suffix(".lock")):
-            own.write_text(f"{clock.now():%Y-%m-%d %H:%M} UTC")
-            try:
-                yield
-            finally:
-                own.unlink()
-    finally:
-        own.with_suffix(".lock").unlink(missing_ok=True)
+    with ExitStack() as ending:
+        ending.callback(own.with_suffix(".lock").unlink, missing_ok=True)
+        ending.enter_context(FileLock(own.with_suffix(".lock")))
+        ending.callback(own.unlink, missing_ok=True)
+        own.write_text(f"{clock.now():%Y-%m-%d %H:%M} UTC")
+        yield

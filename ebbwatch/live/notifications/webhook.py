@@ -4,8 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 import requests
-from urllib3.exceptions import InvalidHeader
-from urllib3.util import Retry
 
 from ebbwatch.live.notifications.receiver import Body, Failure
 
@@ -33,9 +31,8 @@ class Webhook:
 
 
 def _retry_after(reply: requests.Response) -> float | None:
-    with suppress(KeyError, InvalidHeader):
-        return Retry().parse_retry_after(reply.headers["Retry-After"])
-    return None
+    seconds = reply.headers.get("Retry-After", "")
+    return float(seconds) if seconds.isdecimal() else None
 
 
 def _error_code(reply: requests.Response) -> int | None:
