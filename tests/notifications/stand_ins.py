@@ -12,7 +12,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Chat:
-    """`text` takes the words out of a request, and raises if it lacks the service's form. Replies are (status, body)."""
+    """`text` takes the words out of a request, and raises if it lacks the service's form. A reply is a tuple."""
 
     host: str
     address: str

@@ -8,6 +8,7 @@ import pytest
 from pipelines import notifying, outcome
 from pipelines.messages import message_sensors
 from tests.desk import make_bars, on
+from tests.notifications.stand_ins import CHATS
 from tests.risk.markets import NAMES, market, new_desk, study, write_markets
 
 
@@ -106,6 +107,17 @@ def test_a_reading_is_told_when_it_crosses_into_alert_and_not_each_day(markets, 
     assert (first["market"], first["as_of"]) == ("a", "2020-01-10")
     for words in ("a is down", "has already happened", f"{first['drawdown_probability']:.0%}", "usually", "skill"):
         assert words in first["text"].lower()
+
+
+def test_a_chats_refusal_is_a_warning_of_the_refresh_and_its_url_is_kept_nowhere(opened, traffic, monkeypatch):
+    feishu = CHATS["Feishu"]
+    monkeypatch.setenv("EBBWATCH_WEBHOOK_URL", feishu.address)
+    traffic.replies[feishu.host] = [feishu.refused]
+    with on("2021-03-01"):
+        reply = opened.say("refresh", "s", "--json")
+    assert "The webhook (Feishu) answered with error 19001" in reply.json["warnings"][-1]
+    kept = [path.read_bytes() for path in opened.root.rglob("*") if path.is_file()]
+    assert not any(b"s3cret" in text for text in [*kept, reply.out.encode(), reply.err.encode()])
 
 
 def test_a_refusal_is_announced_only_if_it_stops_an_unattended_refresh(opened, hook, monkeypatch):

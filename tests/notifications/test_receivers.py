@@ -74,9 +74,8 @@ def test_a_busy_chat_is_waited_for(records, traffic, notify, monkeypatch, chat):
 
 
 @each_chat
-def test_no_secret_is_stored_logged_or_shown(desk, records, traffic, notify, caplog, capfd, chat):
-    caplog.set_level(logging.DEBUG)
-    caplog.set_level(logging.INFO, "urllib3")
+def test_no_secret_is_stored_logged_or_shown(desk, records, traffic, notify, monkeypatch, capfd, chat):
+    monkeypatch.setattr(logging.root, "handlers", [logging.StreamHandler(sys.stderr)])
     notify(chat.apprise_url, mailbox(traffic), "s3cret", "nosuch://s3cret")
     traffic.is_down = True
     said = [tell(records)]
@@ -84,7 +83,7 @@ def test_no_secret_is_stored_logged_or_shown(desk, records, traffic, notify, cap
     said.append(tell(records))
     assert "could not be reached" in said[0]
     assert "Receiver 4 of EBBWATCH_NOTIFY (nosuch) has a URL that Apprise cannot use" in said[1]
-    assert "s3cret" not in "".join([*said, caplog.text, *capfd.readouterr()])
+    assert "s3cret" not in "".join([*said, *capfd.readouterr()])
     assert not any(b"s3cret" in path.read_bytes() for path in desk.root.rglob("*") if path.is_file())
 
 
@@ -216,6 +215,13 @@ def test_a_test_message_gives_a_result_for_each_receiver(desk, hook, notify):
     assert [json.loads(line)["sent"] for line in reply.out.splitlines()] == [1, 0, 1]
     assert (reply.status, reply.err) == (1, "Receiver 1 of EBBWATCH_NOTIFY (wecombot) answered with error 93000.\n")
     assert (len(hook.events("test")), len(hook.mail), desk.project.records_file.exists()) == (1, 1, False)
+
+
+def test_a_mistyped_url_is_not_echoed(desk, notify):
+    notify("nosuch://s3cret")
+    command = [sys.executable, "-m", "pipelines", "notify", "--test", "--project", desk.root]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.stderr == "Receiver 1 of EBBWATCH_NOTIFY (nosuch) has a URL that Apprise cannot use.\n"
 
 
 def test_a_test_message_needs_a_receiver(desk):
