@@ -8,7 +8,9 @@ from typing import Any, Literal
 
 import dagster as dg
 
+from assets import state_checks
 from assets.step import Request, Step
+from assets.ui_terms import in_ui_terms
 from data_checks.data_docs import write_data_docs
 from data_checks.suite import Suite
 from ebbwatch import clock
@@ -17,7 +19,7 @@ from ebbwatch.files import digest
 from ebbwatch.findings import Checked, Finding
 from ebbwatch.live import webhook
 from ebbwatch.live.last_run import LastRun
-from ebbwatch.live.publishing import write_overview, write_report
+from ebbwatch.live.publishing import write_overview, write_report, write_state
 from ebbwatch.models.fitting import cache_compilations
 from ebbwatch.versions import code_version
 from ebbwatch.workspace.kinds import load_study
@@ -42,10 +44,10 @@ class Asset:
     after: Sequence[str]
     suites: Sequence[Suite]
     phase: Phase
-    freshness: dg.FreshnessPolicy | None = None
 
     def definition(self, project: Project, study: str, kind: str) -> dg.AssetsDefinition:
         key = dg.AssetKey([study, self.name])
+        of_state = state_checks.CHECKS if self.name == state_checks.ASSET else {}
 
         @dg.asset(
             key=key,
@@ -53,17 +55,17 @@ class Asset:
             deps=[dg.AssetKey([study, parent]) for parent in self.after],
             group_name=study,
             code_version=code_version(),
-            freshness_policy=self.freshness,
             check_specs=[
                 dg.AssetCheckSpec(check.name, asset=key, description=check.holds, blocking=check.severity == "error")
                 for suite in self.suites
                 for check in suite.checks
-            ],
+            ]
+            + [dg.AssetCheckSpec(name, asset=key, description=holds) for name, holds in of_state.items()],
         )
         def run(context: dg.AssetExecutionContext, request: Request) -> Iterator[Any]:
             step = None
             try:
-                step = Step(project, load_study(project, study), request, context.run)
+                step = Step(project, load_study(project, study), request, context)
                 if step.study.kind != kind:
                     step = None
                     raise StudyError(f"studies/{study}.toml has changed its kind. Reload the definitions.")
@@ -74,10 +76,12 @@ class Asset:
                 self._report_failure(project, study, step, error)
                 yield from _check_results(step.checked) if step else ()
                 if isinstance(error, EbbwatchError | OSError):
-                    raise dg.Failure(str(error), {"exit_status": exit_status_of(error)}, allow_retries=False) from None
+                    told: Metadata = {"exit_status": exit_status_of(error), "on the command line": str(error)}
+                    raise dg.Failure(in_ui_terms(str(error)), told, allow_retries=False) from None
                 raise
             yield result
             yield from _check_results(step.checked)
+            yield from state_checks.results(project, study) if of_state else ()
 
         return run
 
@@ -109,13 +113,17 @@ class Asset:
             with suppress(EbbwatchError, OSError):
                 step.store.note(self.name, step.checked + cause)
                 publish(step.stored())
+        elif not isinstance(error, StaleInput):
+            with suppress(EbbwatchError, OSError):
+                write_state(project, study)
+                write_overview(project)
 
 
 def asset(
-    *, after: Sequence[str], phase: Phase, suites: Sequence[Suite] = (), freshness: dg.FreshnessPolicy | None = None
+    *, after: Sequence[str], phase: Phase, suites: Sequence[Suite] = ()
 ) -> Callable[[Callable[[Step], Metadata]], Asset]:
     """Declare an asset that stores nothing and so runs every time. Its function's name and docstring are its own."""
-    return lambda work: Asset(work.__name__, inspect.getdoc(work), work, after, suites, phase, freshness)
+    return lambda work: Asset(work.__name__, inspect.getdoc(work), work, after, suites, phase)
 
 
 def publish(stored: StoredStudy) -> None:

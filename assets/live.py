@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import timedelta
 
 import dagster as dg
 import pandas as pd
 
 from assets.asset import Asset, Metadata, asset, publish
+from assets.glance import at_a_glance
 from assets.metadata import table
 from assets.step import Step
+from assets.ui_terms import in_ui_terms
 from data_checks.records import FORECASTS
 from data_checks.suite import Suite
-from ebbwatch.errors import GateRefusal
+from ebbwatch.errors import GateRefusal, StaleInput
 from ebbwatch.live import watch, webhook
 from ebbwatch.live.forecasts import Refreshed, refresh
 from ebbwatch.live.holds import first_of_each_market
@@ -20,13 +21,12 @@ from ebbwatch.live.last_run import LastRun
 from ebbwatch.scoring.wording import how_to_open, retired_note
 
 _FORECASTS_SHOWN = 300
-_MONTHLY = dg.FreshnessPolicy.time_window(fail_window=timedelta(days=45), warn_window=timedelta(days=40))
 
 
-@asset(after=["latest_rows", "test_evaluation"], phase="live", suites=[FORECASTS], freshness=_MONTHLY)
+@asset(after=["latest_rows", "test_evaluation"], phase="live", suites=[FORECASTS])
 def forecasts(step: Step) -> Metadata:
     """A forecast for each complete month after the sample, from the tested model. None is ever changed."""
-    stored = step.stored()
+    stored, latest = step.stored(), step.store.read(step.study.graph.latest_rows)
     if stored.retired:
         step.check([FORECASTS], {"edits": None, "refreshed": Refreshed(0, [], None)})
         return {"issued": 0, "forecasts": retired_note(step.study.name)}
@@ -35,15 +35,18 @@ def forecasts(step: Step) -> Metadata:
         step.check([FORECASTS], {"edits": edits, "refreshed": Refreshed(0, [], None)})
         if edits and step.request.refresh:
             raise GateRefusal(edits)
-        return {"issued": 0, "forecasts": "sealed", "to open the test": how_to_open(step.study.name)}
-    latest = step.store.read(step.study.graph.latest_rows)
+        if edits:
+            return {"issued": 0, "forecasts": "stopped", "edited": edits}
+        return {"issued": 0, "forecasts": "sealed", "to open the test": in_ui_terms(how_to_open(step.study.name))}
     refreshed = refresh(step.gate, step.store, stored.test, latest, step.accepted)
     step.check([FORECASTS], {"edits": None, "refreshed": refreshed})
     LastRun(step.store).note_holds(first_of_each_market(refreshed.held))
+    LastRun(step.store).note_success("forecasts", in_refresh=step.request.refresh)
     for hold in first_of_each_market(refreshed.held):
         watch.announce_hold(stored, hold)
     held = dg.MetadataValue.json([asdict(hold) for hold in refreshed.held])
     return {
+        **at_a_glance(step.stored()),
         "issued": refreshed.issued,
         "held": held,
         "log": table(pd.DataFrame(stored.forecasts[::-1][:_FORECASTS_SHOWN])),
@@ -53,6 +56,7 @@ def forecasts(step: Step) -> Metadata:
 @asset(after=["forecasts"], phase="live")
 def track_record(step: Step) -> Metadata:
     """The forecasts whose outcomes are known, scored as the test was: live ones and backfills apart."""
+    step.store.require(step.study.graph.latest_rows)
     stored = step.stored()
     periods = {name: scores.evidence() if scores else "none scored yet" for name, scores in stored.track_record.items()}
     return periods | ({"running verdict": str(stored.running_verdict)} if stored.running_verdict else {})
@@ -61,10 +65,20 @@ def track_record(step: Step) -> Metadata:
 @asset(after=["splits", "test_evaluation", "track_record", "monitoring"], phase="always")
 def report(step: Step) -> Metadata:
     """report.html, its tables as CSV, and Data Docs: whatever exists so far. Sealed parts say so."""
+    _require_sound_inputs(step)
     stored = step.stored()
     publish(stored)
     trouble = webhook.deliver(stored.records)
     return {"path": dg.MetadataValue.path(stored.folder / "report.html")} | ({"webhook": trouble} if trouble else {})
+
+
+def _require_sound_inputs(step: Step) -> None:
+    """A run that builds the sample, or opens its test, is not stopped by a failure in the data after it."""
+    step.store.require(step.study.graph.splits)
+    selection, failure = step.run.asset_selection, LastRun(step.store).failure()
+    builds_the_sample = not selection or dg.AssetKey([step.study.name, "splits"]) in selection
+    if failure and not (builds_the_sample or step.request.open_test):
+        raise StaleInput(f"{failure.cause}\nMend that, and materialize {failure.step} first.")
 
 
 def assets(watching: Sequence[Suite]) -> list[Asset]:

@@ -40,8 +40,12 @@ class Step:
     project: Project
     study: Study[Any, Any]
     request: Request
-    run: dg.DagsterRun
+    context: dg.AssetExecutionContext
     checked: Checked = field(default_factory=Checked)
+
+    @property
+    def run(self) -> dg.DagsterRun:
+        return self.context.run
 
     @cached_property
     def store(self) -> Store:

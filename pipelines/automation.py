@@ -1,18 +1,19 @@
-"""What runs unattended: the monthly schedule, the sensor on data files, and the webhook's two sensors."""
+"""What runs unattended: the schedules, and the sensors on data files, states and messages."""
 
 import json
+import re
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Any
 
 import dagster as dg
 import pandas as pd
 
-from ebbwatch.calendars import time_zone
 from ebbwatch.errors import EbbwatchError
 from ebbwatch.live import webhook
+from ebbwatch.live.state import state_of
+from ebbwatch.reading.files import some
 from ebbwatch.reading.table import read_table
 from ebbwatch.records.retirements import retired_studies
 from ebbwatch.study import Study
@@ -21,7 +22,9 @@ from ebbwatch.workspace.project import Project
 from ebbwatch.workspace.records import records_of
 from ebbwatch.workspace.store import Store
 from ebbwatch.workspace.stored_study import StoredStudy
-from pipelines.jobs import keys_of, run_config
+from pipelines.run_requests import refreshes
+from pipelines.state_sensor import study_states
+from pipelines.timetable import Closing, Timetable, timetable_of
 
 _WATCH_SECONDS = 10
 # A file that stays unreadable for this long is broken, not half written, and a run should say so.
@@ -29,23 +32,16 @@ _PATIENCE_SECONDS = 600
 
 
 def automate(project: Project, studies: Sequence[str]) -> dg.Definitions:
-    by_zone = defaultdict(list)
-    for name in studies:
-        zone = "UTC"
-        with suppress(EbbwatchError):
-            zone = time_zone(load_study(project, name).settings.calendar)
-        by_zone[zone].append(name)
-    return dg.Definitions(
-        schedules=[_monthly(project, zone, names) for zone, names in by_zone.items()],
-        sensors=[_data_changed(project, studies), *_webhook_sensors(project)] if studies else [],
-    )
-
-
-def _refresh(project: Project, studies: Sequence[str], *, download: bool = True) -> dg.RunRequest:
-    """One run for all of them: a study that fails stops only its own steps."""
-    return dg.RunRequest(
-        asset_selection=keys_of(project, studies, "refresh"), run_config=run_config("refresh", download=download)
-    )
+    timetables = {name: timetable_of(project, name) for name in studies}
+    by_zone, by_closing = defaultdict(list), defaultdict[Closing, dict[str, Timetable]](dict)
+    for name, timetable in timetables.items():
+        by_zone[timetable.zone].append(name)
+        if closing := timetable.closing():
+            by_closing[closing][name] = timetable
+    schedules = [_monthly(project, zone, names) for zone, names in by_zone.items()]
+    schedules += [_after_close(project, closing, own) for closing, own in by_closing.items()]
+    sensors = [_data_changed(project, studies), study_states(project, studies), *_webhook_sensors(project)]
+    return dg.Definitions(schedules=schedules, sensors=sensors if studies else [])
 
 
 def _in_service(project: Project, studies: Sequence[str]) -> Sequence[str]:
@@ -59,31 +55,72 @@ def _in_service(project: Project, studies: Sequence[str]) -> Sequence[str]:
 
 
 def _is_overdue(project: Project, name: str, day: pd.Timestamp) -> bool:
-    """Whether a tested study still lacks the forecast that should cover `day`."""
-    with suppress(EbbwatchError):
+    """Whether a tested study still lacks a forecast that should cover `day`, or a run must show why none can tell."""
+    try:
         stored = StoredStudy.load(project, name)
-        if stored.test:
-            due = pd.Period(stored.log[-1].month) + stored.study.months_between if stored.log else None
-            return due is None or due <= day.to_period("M")
-    return False
+        if not stored.test:
+            return False
+        markets = stored.test.markets if stored.log else []
+        return not markets or min(map(stored.month_due, markets)) <= day.to_period("M")
+    except EbbwatchError:
+        return True
+
+
+def _in_a_name(zone: str) -> str:
+    return re.sub(r"\W", "_", zone)
 
 
 def _monthly(project: Project, zone: str, studies: Sequence[str]) -> dg.ScheduleDefinition:
     @dg.schedule(
-        name=f"monthly_refresh_{zone.replace('/', '_').replace('-', '_')}",
+        name=f"monthly_refresh_{_in_a_name(zone)}",
         cron_schedule="0 8,20 * * *",
         execution_timezone=zone,
         job_name="refresh",
         default_status=dg.DefaultScheduleStatus.RUNNING,
-        description="Refreshes on the 1st, then at each tick for as long as the month's forecast is missing.",
+        description="Refreshes at 08:00 on the 1st. Every other tick is skipped, unless a forecast is still missing.",
     )
-    def monthly(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+    def monthly(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
         tick = pd.Timestamp(context.scheduled_execution_time).tz_convert(zone).tz_localize(None)
         opens_month = tick.day == 1 and tick.hour < 12
-        due = [name for name in _in_service(project, studies) if opens_month or _is_overdue(project, name, tick)]
-        return _refresh(project, due) if due else dg.SkipReason("No forecast is due.")
+        in_service = _in_service(project, studies)
+        if due := [name for name in in_service if opens_month or _is_overdue(project, name, tick)]:
+            return refreshes(project, due)
+        first = (tick.to_period("M") + 1).start_time
+        said = f"No forecast is due. The next refresh is at 08:00 on {first:%Y-%m-%d}, in {zone}."
+        states = {name: state_of(project, name) for name in in_service}
+        stopped = [f"{name} ({state.name})" for name, state in states.items() if state.needs_action]
+        return dg.SkipReason(f"{said} In need of action: {', '.join(stopped)}." if stopped else said)
 
     return monthly
+
+
+def _after_close(project: Project, closing: Closing, timetables: dict[str, Timetable]) -> dg.ScheduleDefinition:
+    week = "".join(str(day + 1) for day in closing.weekdays)
+
+    @dg.schedule(
+        name=f"after_close_{_in_a_name(closing.zone)}_{closing.hour:02}{closing.minute:02}_days_{week}",
+        cron_schedule=closing.cron,
+        execution_timezone=closing.zone,
+        job_name="refresh",
+        default_status=dg.DefaultScheduleStatus.RUNNING,
+        description=f"Downloads each session's bar, and refreshes {some(list(timetables), 10)}.",
+    )
+    def after_close(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
+        day = pd.Timestamp(pd.Timestamp(context.scheduled_execution_time).tz_convert(closing.zone).date())
+        if not (tested := [name for name in _in_service(project, list(timetables)) if _is_tested(project, name)]):
+            return dg.SkipReason("None of its studies issues forecasts: each is sealed, edited or retired.")
+        traded = [name for name in tested if timetables[name].has_session(day)]
+        return refreshes(project, traded) or dg.SkipReason(f"There was no session on {day:%Y-%m-%d}.")
+
+    return after_close
+
+
+def _is_tested(project: Project, name: str) -> bool:
+    """If that cannot be told, a run will show why."""
+    try:
+        return StoredStudy.load(project, name).test is not None
+    except EbbwatchError:
+        return True
 
 
 def _data_changed(project: Project, studies: Sequence[str]) -> dg.SensorDefinition:
@@ -93,22 +130,23 @@ def _data_changed(project: Project, studies: Sequence[str]) -> dg.SensorDefiniti
         default_status=dg.DefaultSensorStatus.RUNNING,
         description="Refreshes a study once its data files have changed, stopped changing, and can be read.",
     )
-    def data_changed(context: dg.SensorEvaluationContext) -> Iterator[dg.RunRequest]:
-        watched, overdue, changed = json.loads(context.cursor or "{}"), [], []
+    def data_changed(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
+        watched, overdue, changed, broken = json.loads(context.cursor or "{}"), [], [], []
         for name in _in_service(project, studies):
-            with suppress(EbbwatchError):
+            try:
                 study = load_study(project, name)
-                if name not in watched:
-                    # What happened before the first look is unknown, so only a missing forecast counts.
-                    watched[name] = {"seen": _stamp(study), "refreshed": _stamp(study), "since": time.time()}
-                    overdue += [name] * _is_overdue(project, name, pd.Timestamp.now())
-                elif _has_settled(study, watched[name]) and not _was_refreshed(project, study):
-                    changed.append(name)
+            except EbbwatchError as error:
+                broken.append(f"{name} cannot be refreshed. {error}")
+                continue
+            if name not in watched:
+                # What happened before the first look is unknown, so only a missing forecast counts.
+                watched[name] = {"seen": _stamp(study), "refreshed": _stamp(study), "since": time.time()}
+                overdue += [name] * _is_overdue(project, name, pd.Timestamp.now())
+            elif _has_settled(study, watched[name]) and not _was_refreshed(project, study):
+                changed.append(name)
         context.update_cursor(json.dumps(watched))
-        if overdue:
-            yield _refresh(project, overdue)
-        if changed:
-            yield _refresh(project, changed, download=False)
+        runs = [*refreshes(project, overdue), *refreshes(project, changed, download=False)]
+        return runs or dg.SkipReason("\n".join(broken) or "No data file has changed since it was last read.")
 
     return data_changed
 

@@ -62,10 +62,13 @@ class Answers:
         try:
             yield
         except (EbbwatchError, OSError) as error:
-            exit_status = exit_status_of(error)
-            self.fail(str(error), exit_status)
-            if self.as_json and subject:
-                self.give(subject | {"error": str(error), "exit_status": exit_status}, [])
+            self.refuse(error, subject)
+
+    def refuse(self, error: EbbwatchError | OSError, subject: dict[str, Any]) -> None:
+        exit_status = exit_status_of(error)
+        self.fail(str(error), exit_status)
+        if self.as_json and subject:
+            self.give(subject | {"error": str(error), "exit_status": exit_status}, [])
 
 
 @contextmanager
@@ -198,22 +201,38 @@ def status(
     project: Folder = None,
     as_json: Json = False,
 ) -> None:
-    """Show each study's stage, verdict, latest forecast, spent months and warnings."""
+    """Show each study's state and latest forecast, what needs action first. Name one study to see it in full."""
+    from ebbwatch.live.state import state_of, state_of_stored
     from ebbwatch.live.status import status as status_of
     from ebbwatch.records.openings import as_tested
     from ebbwatch.workspace.records import records_of
     from ebbwatch.workspace.stored_study import StoredStudy
     from pipelines import display
+    from pipelines.status_table import Row, status_table
 
     with _answering(as_json) as answers:
         folder, names = _chosen(project, studies, with_retired=True)
-        for name in names:
-            with answers.about(study=name):
-                if tested:
+        if tested:
+            for name in names:
+                with answers.about(study=name):
                     answers.give(*display.files(name, as_tested(records_of(folder), name)))
-                else:
-                    stored = StoredStudy.load(folder, name)
-                    answers.give(*display.status_of_study(status_of(stored), stored, notes))
+            return
+        in_full, rows = as_json or notes or len(studies or ()) == 1, []
+        for name in names:
+            try:
+                stored = StoredStudy.load(folder, name)
+                state = state_of_stored(stored)
+                told = status_of(stored, state)
+            except (EbbwatchError, OSError) as error:
+                state = state_of(folder, name)
+                answers.refuse(error, {"study": name} | state.as_json())
+                rows.append(Row(name, state))
+                continue
+            rows.append(Row.of(stored, state, told["warnings"]))
+            if in_full:
+                answers.give(*display.status_of_study(told, stored, state, notes))
+        if not in_full:
+            answers.give({}, status_table(rows))
 
 
 @app.command()

@@ -16,6 +16,7 @@ from pipelines.outcome import Outcome
 
 if TYPE_CHECKING:  # `inspect` has no need of these, or of all that they import.
     from ebbwatch.report.contents import Attempt
+    from ebbwatch.report.states import State
     from ebbwatch.workspace.stored_study import StoredStudy
 
 Answer = tuple[dict[str, Any], Iterable[RenderableType]]
@@ -87,11 +88,13 @@ def refreshed(outcome: Outcome, stored: "StoredStudy") -> Answer:
     return answer, [_heading(stored), *lines, *_warn(warnings), Text(f"Report: {stored.folder / 'report.html'}")]
 
 
-def status_of_study(status: dict[str, Any], stored: "StoredStudy", with_notes: bool = False) -> Answer:
+def status_of_study(status: dict[str, Any], stored: "StoredStudy", state: "State", with_notes: bool) -> Answer:
+    from pipelines.status_table import state_lines
+
     learned = f"; trained on outcomes up to {month}" if (month := status["last_training_month"]) else ""
-    lines = [_heading(stored), Text(f"Recipe {status['recipe']}; stage: {status['stage'] or 'not run'}{learned}.")]
-    lines += [Text(retired_note(stored.study.name), "bold")] if stored.retired else []
-    lines += [*_verdict(stored), *_latest(stored)]
+    lines = [_heading(stored), *state_lines(state)]
+    lines.append(Text(f"Recipe {status['recipe']}; stage: {status['stage'] or 'not run'}{learned}."))
+    lines += [*_verdict(stored), *_latest(stored)] if stored.test else []
     for rival in status["rivals"]:
         record = "no live month in common has been scored yet"
         if rival["live_months"]:
@@ -101,7 +104,8 @@ def status_of_study(status: dict[str, Any], stored: "StoredStudy", with_notes: b
         lines.append(Text(f"Beside {rival['study']}: {record}."))
     if entries := stored.ledger:
         lines += [Text("Months spent or sealed, for this series and label:"), *(Text(f"  {each}") for each in entries)]
-    return status, [*lines, *_warn(status["warnings"]), *_noted(status["notes"] if with_notes else [])]
+    warnings = [warning for warning in status["warnings"] if warning not in state.reason]
+    return status, [*lines, *_warn(warnings), *_noted(status["notes"] if with_notes else [])]
 
 
 def history(study: str, attempts: "list[Attempt]") -> Answer:

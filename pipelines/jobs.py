@@ -11,8 +11,11 @@ import dagster as dg
 
 from assets.asset import Asset, Phase
 from assets.step import Request
+from ebbwatch.reading.files import some
 from ebbwatch.workspace.kinds import kind_of
 from ebbwatch.workspace.project import Project
+
+_STUDIES_IN_A_TAG = 8
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,11 @@ def run_config(job: str, **request: object) -> dict[str, Any]:
     return {"resources": {"request": {"config": _JOBS[job].request | request}}, "loggers": quiet}
 
 
+def study_tag(studies: Sequence[str]) -> dict[str, str]:
+    """The tag by which the UI's list of runs names a run's studies."""
+    return {"study": some(studies, _STUDIES_IN_A_TAG)}
+
+
 def define(project: Project, studies: Sequence[str]) -> dg.Definitions:
     """`check`, `run` and `refresh` over all these studies, and an `open_test` job for each alone."""
     kinds = {study: kind_of(project, study) for study in studies}
@@ -78,7 +86,13 @@ def job_for(root: str, study: str, kind: str, job: str) -> dg.JobDefinition:
 
 def _job(name: str, project: Project, studies: Sequence[str], job: str) -> Any:
     selection = keys_of(project, studies, job)
-    return dg.define_asset_job(name, selection, config=run_config(job), description=_JOBS[job].description)
+    return dg.define_asset_job(
+        name,
+        selection,
+        config=run_config(job),
+        description=_JOBS[job].description,
+        run_tags=study_tag(studies) if job == "open_test" else None,
+    )
 
 
 def _executor(project: Project) -> dg.ExecutorDefinition:

@@ -7,6 +7,7 @@ from typing import Any
 import dagster as dg
 from sqlalchemy.exc import DBAPIError
 
+from assets import state_checks
 from ebbwatch.errors import DataError
 from ebbwatch.findings import Finding
 from ebbwatch.records.retirements import is_retired
@@ -58,13 +59,15 @@ def _outcome(study: str, run: dg.JobExecutionResult) -> Outcome:
             note=bool(_values(each.metadata).get("note on history")),
         )
         for each in run.get_asset_check_evaluations()
+        if each.check_name not in state_checks.CHECKS
     ]
     for event in run.get_step_failure_events():
         failure = event.step_failure_data
         if failure.error and failure.error.cls_name == dg.DagsterExecutionInterruptedError.__name__:
             raise KeyboardInterrupt
         if expected := failure.user_failure_data:
-            return Outcome(study, checks, _values(expected.metadata)["exit_status"], expected.description)
+            told = _values(expected.metadata)
+            return Outcome(study, checks, told["exit_status"], told["on the command line"])
         return Outcome(study, checks, 1, f"{study}: an unexpected error, which is a bug.\n{failure.error}")
     if not run.success:
         ending = run.get_run_failure_event().job_failure_data.error

@@ -14,6 +14,7 @@ import sysconfig
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,9 +22,11 @@ from typing import Any
 import requests
 
 from ebbwatch.errors import EbbwatchError, StudyError
+from ebbwatch.files import file_digest
 from ebbwatch.workspace.kinds import kind_of
 from ebbwatch.workspace.project import Project
 from pipelines.home import PACKAGES, prepare_home
+from pipelines.timetable import Timetable, timetable_of
 
 HOST = "127.0.0.1"
 _LOCATION = "ebbwatch"
@@ -70,7 +73,7 @@ class _Services:
 
 
 def serve(project: Project, port: int) -> int:
-    """Serve until interrupted, reloading when a study file comes, goes or changes its kind."""
+    """Serve until interrupted, reloading when a study file comes or goes, or changes its kind or timetable."""
     try:
         socket.create_server((HOST, port)).close()
     except OSError as error:
@@ -127,8 +130,18 @@ def _is_listening(address: dict[str, Any]) -> bool:
     return False
 
 
-def _graph(project: Project) -> dict[str, str]:
-    return {name: kind_of(project, name) for name in project.names()}
+def _graph(project: Project) -> dict[str, tuple[str, Timetable]]:
+    """All that the definitions are made from."""
+    graph = {}
+    for name in project.names():
+        with suppress(OSError):
+            graph[name] = _place_in_graph(project, name, file_digest(project.studies / f"{name}.toml"))
+    return graph
+
+
+@lru_cache(maxsize=1024)
+def _place_in_graph(project: Project, name: str, _contents: str) -> tuple[str, Timetable]:
+    return kind_of(project, name), timetable_of(project, name)
 
 
 def _reload(port: int) -> bool:

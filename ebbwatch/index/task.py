@@ -32,6 +32,9 @@ class EventForecast(ForecastSummary):
         alert = "ALERT" if self.alert else "no alert"
         return f"{alert}, probability {self.probability:.0%} (base rate {self.base_rate:.0%})"
 
+    def plotted(self) -> tuple[str, float]:
+        return "Probability", self.probability
+
     def alarm(self) -> str | None:
         return (
             f"a probability of {self.probability:.0%} against a base rate of {self.base_rate:.0%}"

@@ -1,12 +1,9 @@
 """Retiring a study, whose file may have gone."""
 
-from contextlib import suppress
-
-from ebbwatch.errors import StudyError
-from ebbwatch.live.publishing import write_overview, write_report
+from ebbwatch.live.publishing import write_overview, write_state
 from ebbwatch.records import retirements
 from ebbwatch.workspace.project import Project
-from ebbwatch.workspace.stored_study import StoredStudy, records_of
+from ebbwatch.workspace.stored_study import records_of
 
 
 def retire_study(project: Project, name: str, *, undo: bool) -> None:
@@ -15,6 +12,6 @@ def retire_study(project: Project, name: str, *, undo: bool) -> None:
     if not retirements.has_run(records, name):
         project.require(name)
     retirements.retire(records, name, undo=undo)
-    with suppress(StudyError):
-        write_report(StoredStudy.load(project, name))
+    if project.study_file(name).is_file():
+        write_state(project, name)
     write_overview(project)

@@ -4,8 +4,6 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
-import pandas as pd
-
 from ebbwatch import clock
 from ebbwatch.errors import EbbwatchError
 from ebbwatch.evaluation.history import History
@@ -106,7 +104,7 @@ def _in_service(stored: StoredStudy, history: History, today: date) -> State:
 
 
 def _of_market(stored: StoredStudy, market: str, history: History, noted: list[Hold]) -> State:
-    today, due = clock.today(stored.study.settings.calendar_of(market)), _month_due(stored, market)
+    today, due = clock.today(stored.study.settings.calendar_of(market)), stored.month_due(market)
     next_due = due.start_time
     state = State("current", "", today.date(), next_due=next_due.date(), last_bar=history.days[-1].date())
     if staleness := history.staleness():
@@ -119,13 +117,6 @@ def _of_market(stored: StoredStudy, market: str, history: History, noted: list[H
         return replace(state, name="held", reason=reason, needs_action=needs_action)
     expires = history.stale_from() or next_due
     return replace(state, reason=f"Nothing is due before the forecast for {due}.", expires=expires.date())
-
-
-def _month_due(stored: StoredStudy, market: str) -> pd.Period:
-    """The first month that has no forecast, and should have one in its time."""
-    if latest := stored.latest.get(market):
-        return pd.Period(latest[0].month) + stored.study.months_between
-    return pd.Period(stored.test.months.last) + 1  # type: ignore[union-attr]
 
 
 def _hold_in_files(study: str, history: History, month: str) -> Hold:

@@ -7,10 +7,12 @@ from typing import Any
 import pandas as pd
 
 from ebbwatch.errors import EbbwatchError
+from ebbwatch.live.standing_checks import checks_that_stand
+from ebbwatch.live.state import State
 from ebbwatch.workspace.stored_study import StoredStudy
 
 
-def status(stored: StoredStudy) -> dict[str, Any]:
+def status(stored: StoredStudy, state: State) -> dict[str, Any]:
     test = stored.test
     predictions = stored.log[-1].predictions if stored.log else None
     if predictions is None and (latest := test or stored.validation):
@@ -18,6 +20,7 @@ def status(stored: StoredStudy) -> dict[str, Any]:
     return {
         "study": stored.study.name,
         "title": stored.study.title,
+        **state.as_json(),
         "recipe": stored.recipe_tag,
         "stage": "forecasts" if stored.log else "test_evaluation" if test else _last_stage(stored),
         "sealed": test is None,
@@ -30,7 +33,7 @@ def status(stored: StoredStudy) -> dict[str, Any]:
         "latest_forecast": stored.forecasts[-1] if stored.forecasts else None,
         "ledger": [asdict(entry) for entry in stored.ledger],
         "rivals": _rivals(stored),
-        "warnings": _warnings(stored),
+        "warnings": _warnings(stored, state),
         "notes": stored.notes,
     }
 
@@ -45,16 +48,17 @@ def _last_stage(stored: StoredStudy) -> str | None:
     return reached
 
 
-def _warnings(stored: StoredStudy) -> list[str]:
+def _warnings(stored: StoredStudy, state: State) -> list[str]:
     """What the checks last found, and what has gone wrong since then without a run."""
     today = {}
     if not stored.test and (edits := stored.gate.edits_since_test()):
         today["recipe_as_tested"] = edits
     if stored.checks and not _last_stage(stored):
         today["checked"] = "The data, the study or ebbwatch itself has changed since the last run or refresh."
-    if stored.log and stored.history and (staleness := stored.history.staleness()):
-        today["data_fresh"] = f"{staleness}. Update the data file."
-    earlier = [finding.message for finding in stored.failed_checks if finding.name not in today]
+    if stored.log and state.name == "stale":
+        today["data_fresh"] = state.reason
+    failed = [finding for own in checks_that_stand(stored, state).values() for finding in own if finding.needs_action]
+    earlier = [finding.message for finding in failed if finding.name not in today]
     return list(dict.fromkeys([*earlier, *today.values()]))
 
 

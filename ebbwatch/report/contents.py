@@ -13,6 +13,7 @@ from ebbwatch.records.attempts import Tally
 from ebbwatch.records.log import Forecast
 from ebbwatch.records.openings import Tested
 from ebbwatch.report.periods import Period
+from ebbwatch.report.states import State
 from ebbwatch.scoring.scores import RunningVerdict, Scores, ScoresT
 from ebbwatch.splits import Outline
 
@@ -31,7 +32,8 @@ class Attempt:
 class Material(Generic[ScoresT]):
     """Whatever exists of a study so far. What is missing, stale or sealed is None or empty.
 
-    `forecasts` is the `log` as JSON. `output` gives a stage's current output by the stage's name.
+    `forecasts` is the `log` as JSON. `output` gives a stage's current output by the stage's name. `not_run` names the
+    stages that a failure kept from running, and `as_tested` says what an edited study had found and forecast.
     """
 
     study: StudyFile[Any, ScoresT]
@@ -43,6 +45,9 @@ class Material(Generic[ScoresT]):
     tally: Tally | None
     attempts: list[Attempt]
     retired: bool
+    state: State
+    not_run: list[str]
+    as_tested: list[str]
     log: list[Forecast]
     forecasts: list[dict[str, Any]]
     periods: dict[str, Period[ScoresT]]

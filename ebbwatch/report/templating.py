@@ -6,6 +6,7 @@ import pandas as pd
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from ebbwatch.redaction import without_secrets
 from ebbwatch.scoring import wording
 
 
@@ -24,7 +25,7 @@ _ENVIRONMENT = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_ENVIRONMENT.filters |= {"shown": shown, "counted": wording.counted}
+_ENVIRONMENT.filters |= {"shown": shown, "counted": wording.counted, "without_secrets": without_secrets}
 _ENVIRONMENT.globals["wording"] = wording
 
 

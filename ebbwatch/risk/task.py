@@ -39,6 +39,9 @@ class RiskForecast(ForecastSummary):
             f"95% value at risk {self.var_95:.1%}, expected shortfall {self.es_95:.1%}"
         )
 
+    def plotted(self) -> tuple[str, float]:
+        return "Chance of the drawdown", self.drawdown_probability
+
     def alarm(self) -> str | None:
         return self._chance() if self.alert else None
 

@@ -60,6 +60,10 @@ class ForecastSummary(Figures, ABC):
     def words(self) -> str:
         """The forecast as part of a sentence."""
 
+    def plotted(self) -> tuple[str, float] | None:
+        """The fraction that a chart of the forecasts shows, with its name."""
+        return None
+
     def alarm(self) -> str | None:
         """If the forecast calls for a message, why, as part of a sentence."""
         return None

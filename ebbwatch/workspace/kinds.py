@@ -1,5 +1,7 @@
 """The registry of the kinds of study, and loading a study file as its kind."""
 
+import tomllib
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
@@ -9,11 +11,12 @@ from ebbwatch.evaluation.study_file import StudySettings
 from ebbwatch.firms.study import FirmStudy
 from ebbwatch.index.study import IndexStudy
 from ebbwatch.market.own_features import source_of
+from ebbwatch.records.openings import last_opened
 from ebbwatch.risk.study import RiskStudy
 from ebbwatch.settings import explain, read_toml, unknown
 from ebbwatch.study import DraftRequest, Study
 from ebbwatch.workspace.project import BUNDLED, Project
-from ebbwatch.workspace.records import was_tested
+from ebbwatch.workspace.records import records_of, was_tested
 
 KINDS: dict[str, type[Study[Any, Any]]] = {
     RiskStudy.kind: RiskStudy,
@@ -30,16 +33,31 @@ def load_study(project: Project, name: str) -> Study[Any, Any]:
     if named not in KINDS:
         raise StudyError(f"{path}: {unknown('kind', named, list(KINDS))}")
     kind = KINDS[named]
-    # With these tables present, an error names the key that is missing inside them.
-    required: dict[str, Any] = {table: {} for table in ("data", "sample") if table in kind.settings_type.model_fields}
     try:
-        settings = kind.settings_type.model_validate(required | tables)
+        settings = _settings_of(kind, tables)
     except ValidationError as error:
         raise StudyError(explain(path, error)) from None
     code = source_of(settings.own_features, project.studies)
     study = kind(project.root, name, text, settings, code, _is_example(project, name, settings))
     earlier = study.with_earlier_defaults()
     return earlier if earlier and was_tested(project, earlier) else study
+
+
+def study_as_tested(project: Project, name: str) -> Study[Any, Any] | None:
+    """The study as the records have it from its last opening, unless this release cannot read that file."""
+    with records_of(project).connection() as records:
+        opened = last_opened(records, name)
+    if opened:
+        with suppress(ValueError):
+            kind = KINDS[opened.settings["kind"]]
+            return kind(project.root, name, opened.text, _settings_of(kind, tomllib.loads(opened.text)), opened.code)
+    return None
+
+
+def _settings_of(kind: type[Study[Any, Any]], tables: dict[str, Any]) -> StudySettings:
+    # With these tables present, an error names the key that is missing inside them.
+    required: dict[str, Any] = {table: {} for table in ("data", "sample") if table in kind.settings_type.model_fields}
+    return kind.settings_type.model_validate(required | tables)
 
 
 def _is_example(project: Project, name: str, settings: StudySettings) -> bool:

@@ -112,6 +112,12 @@ class StoredStudy:
         """By market, its newest forecast, with that one's summary and JSON."""
         return {self._name(each[0]): each for each in zip(self.log, self.summaries, self.forecasts, strict=True)}
 
+    def month_due(self, market: str) -> pd.Period:
+        """The month of a tested study's next forecast for the market."""
+        if latest := self.latest.get(market):
+            return pd.Period(latest[0].month) + self.study.months_between
+        return pd.Period(self.test.months.last) + 1  # type: ignore[union-attr]
+
     def _name(self, forecast: Forecast) -> str:
         """Its market's name in today's study file, or in the records if the market has gone."""
         return self._names_today.get(forecast.market, forecast.market)

@@ -1,0 +1,87 @@
+"""The sensor that keeps the UI true between runs."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+
+import dagster as dg
+
+from assets import state_checks
+from ebbwatch.errors import EbbwatchError
+from ebbwatch.files import digest
+from ebbwatch.live.publishing import write_overview, write_state
+from ebbwatch.reading.files import some
+from ebbwatch.report.stamping import shows_another_state
+from ebbwatch.workspace.project import Project
+from ebbwatch.workspace.stored_study import StoredStudy
+from pipelines.jobs import run_config, study_tag
+
+_SECONDS = 60
+_STUDIES_NAMED = 10
+
+
+def study_states(project: Project, studies: Sequence[str]) -> dg.SensorDefinition:
+    @dg.sensor(
+        name="study_states",
+        job_name="run",
+        minimum_interval_seconds=_SECONDS,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+        description="Keeps each study's state up to date, in the checks of `forecasts` and on its pages.",
+    )
+    def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        shown, events, runs = json.loads(context.cursor or "{}"), [], []
+        by_state = defaultdict(list)
+        for study in studies:
+            last_run = _last_run(context.instance, dg.AssetKey([study, state_checks.ASSET]))
+            if last_run and not last_run.is_finished:
+                continue
+            checks = state_checks.evaluations(project, study)
+            state = str(checks[0].metadata["state"].value)
+            by_state[state].append(study)
+            said = digest([(each.passed, each.severity.value, each.description) for each in checks])
+            # A run that fails before `forecasts` leaves its checks with no result, so they follow every run.
+            now = [said, last_run and last_run.run_id]
+            if now != shown.get(study):
+                events += checks
+            shown[study] = now
+            _rewrite_pages(project, study, state)
+            runs += _mended(project, context.instance, study) if state != "failed" else []
+        summary = None if runs else _summary(project, studies, by_state)
+        return dg.SensorResult(runs, summary, json.dumps(shown), asset_events=events)
+
+    return sensor
+
+
+def _rewrite_pages(project: Project, study: str, state: str) -> None:
+    with suppress(EbbwatchError, OSError):
+        if shows_another_state(project.reports / study / "report.html", state):
+            write_state(project, study)
+            write_overview(project)
+
+
+def _last_run(instance: dg.DagsterInstance, key: dg.AssetKey) -> dg.DagsterRun | None:
+    """The last run that set out to materialize the asset."""
+    run_ids = [record.asset_entry.last_run_id for record in instance.get_asset_records([key])]
+    return instance.get_run_by_id(run_ids[0]) if run_ids and run_ids[0] else None
+
+
+def _mended(project: Project, instance: dg.DagsterInstance, study: str) -> list[dg.RunRequest]:
+    """A refresh leaves out the fitting, which a failed run has left red. What is stored is shown again, unfitted."""
+    keys = [dg.AssetKey([study, name]) for name in ("model", "validation")]
+    run = _last_run(instance, keys[-1])
+    if not run or run.status is not dg.DagsterRunStatus.FAILURE:
+        return []
+    made = instance.get_latest_materialization_event(keys[-1])
+    with suppress(EbbwatchError):
+        if (not made or made.run_id != run.run_id) and StoredStudy.load(project, study).output("validation"):
+            key = f"{study} after {run.run_id}"
+            return [dg.RunRequest(key, run_config("run"), study_tag([study]), asset_selection=keys)]
+    return []
+
+
+def _summary(project: Project, studies: Sequence[str], by_state: dict[str, list[str]]) -> str:
+    said = [f"{state.capitalize()}: {some(names, _STUDIES_NAMED)}." for state, names in sorted(by_state.items())]
+    if left_out := [f"{name}.toml" for name in project.names() if name not in studies]:
+        said.append(f"Not loaded: {some(left_out, _STUDIES_NAMED)}. A name takes letters, digits and underscores.")
+    return " ".join(said) or "Every study is in a run."
