@@ -2,10 +2,12 @@
 
 from ebbwatch.evaluation.graph import Graph
 from ebbwatch.evaluation.history import Frames
-from ebbwatch.firms import page, panels, table
+from ebbwatch.firms import page, table
 from ebbwatch.firms.history import PanelHistory, frames_of
+from ebbwatch.firms.price_file import read_prices
 from ebbwatch.firms.scores import RankingScores
 from ebbwatch.firms.settings import FirmRecipe, FirmSettings
+from ebbwatch.firms.statement_file import read_statements
 from ebbwatch.firms.statements import Formation
 from ebbwatch.firms.task import FirmTask
 from ebbwatch.reading.data_file import DataFile
@@ -28,7 +30,9 @@ class FirmStudy(Study[FirmSettings, RankingScores]):
             return None
         (statements, stored_statements), (prices, stored_prices) = request.data, request.prices
         stored = (stored_statements, stored_prices)
-        return draft_firm_study(statements, prices, stored=stored, key=request.key, calendar=request.calendar)
+        return draft_firm_study(
+            statements, prices, stored=stored, key=request.key, calendar=request.calendar, encoding=request.encoding
+        )
 
     @property
     def question(self) -> str:
@@ -42,14 +46,14 @@ class FirmStudy(Study[FirmSettings, RankingScores]):
     def own_inputs(self) -> Values:
         data, prices = self.settings.data, self.settings.prices
         return {
-            "data": DataFile(self.path_of(data), data, panels.read_statements, self.settings.items),
-            "price_file": DataFile(self.path_of(prices), prices, panels.read_prices),
+            "data": DataFile(self.path_of(data), data, read_statements, self.settings.items),
+            "price_file": DataFile(self.path_of(prices), prices, read_prices),
             "span": self.settings.sample.span,
             "formation": Formation.of(self.settings),
         }
 
     def history(self, frames: Frames) -> PanelHistory:
-        return PanelHistory(frames, Formation.of(self.settings))
+        return PanelHistory(frames, Formation.of(self.settings), self.settings.calendar)
 
     def page(self, material: Material[RankingScores]) -> Contents:
         return page.contents(material)
