@@ -41,7 +41,7 @@ def forecasts(step: Step) -> Metadata:
     refreshed = refresh(step.gate, step.store, stored.test, latest, step.accepted)
     step.check([FORECASTS], {"edits": None, "refreshed": refreshed})
     LastRun(step.store).note_holds(first_of_each_market(refreshed.held))
-    LastRun(step.store).note_success("forecasts", in_refresh=step.request.refresh)
+    _end_own_failure(step, "forecasts")
     for hold in first_of_each_market(refreshed.held):
         watch.announce_hold(stored, hold)
     held = dg.MetadataValue.json([asdict(hold) for hold in refreshed.held])
@@ -66,10 +66,16 @@ def track_record(step: Step) -> Metadata:
 def report(step: Step) -> Metadata:
     """report.html, its tables as CSV, and Data Docs: whatever exists so far. Sealed parts say so."""
     _require_sound_inputs(step)
+    _end_own_failure(step, "report")
     stored = step.stored()
     publish(stored)
     trouble = webhook.deliver(stored.records)
     return {"path": dg.MetadataValue.path(stored.folder / "report.html")} | ({"webhook": trouble} if trouble else {})
+
+
+def _end_own_failure(step: Step, name: str) -> None:
+    """An asset that shows the state must not show its own last failure, which it has just got past."""
+    LastRun(step.store).note_success(name, in_refresh=step.request.refresh)
 
 
 def _require_sound_inputs(step: Step) -> None:
@@ -77,7 +83,7 @@ def _require_sound_inputs(step: Step) -> None:
     step.store.require(step.study.graph.splits)
     selection, failure = step.run.asset_selection, LastRun(step.store).failure()
     builds_the_sample = not selection or dg.AssetKey([step.study.name, "splits"]) in selection
-    if failure and not (builds_the_sample or step.request.open_test):
+    if failure and failure.step != "report" and not (builds_the_sample or step.request.open_test):
         raise StaleInput(f"{failure.cause}\nMend that, and materialize {failure.step} first.")
 
 

@@ -60,8 +60,7 @@ def _is_overdue(project: Project, name: str, day: pd.Timestamp) -> bool:
         stored = StoredStudy.load(project, name)
         if not stored.test:
             return False
-        markets = stored.test.markets if stored.log else []
-        return not markets or min(map(stored.month_due, markets)) <= day.to_period("M")
+        return not stored.log or any(stored.month_due(market) <= day.to_period("M") for market in stored.test.markets)
     except EbbwatchError:
         return True
 

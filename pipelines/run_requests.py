@@ -16,10 +16,11 @@ def refreshes(project: Project, studies: Sequence[str], *, download: bool = True
     A study that fails stops only its own steps, and a file that several share is downloaded once.
     """
     runs = min(len(studies), cpu_count())
-    config = run_config("refresh", download=download, command=uuid4().hex)
+    command = uuid4().hex
+    config = run_config("refresh", download=download, command=command)
     return [
         dg.RunRequest(
-            job_name="refresh",
+            run_key=f"{share[0]} {command[:8]}",
             asset_selection=keys_of(project, share, "refresh"),
             run_config=config,
             tags=study_tag(share),

@@ -28,3 +28,8 @@ def write_state_alone(path: Path, study: str, state: State) -> None:
     write_whole(
         path, render("unreadable.html", title=study, state=state, kept=False, not_run=[], as_tested=[]).encode()
     )
+
+
+def shows_another_state(path: Path, name: str) -> bool:
+    """Whether there is a report, and it was written in a state other than this."""
+    return path.exists() and f'id="state" data-state="{name}"'.encode() not in path.read_bytes()

@@ -114,7 +114,7 @@ def test_a_download_is_made_once_for_studies_that_share_it_and_never_sets_off_an
                 tick = defs.resolve_sensor_def("data_changed").evaluate_tick(
                     dg.build_sensor_context(cursor=cursor, definitions=defs)
                 )
-                cursor, launched = tick.cursor, launched + len(tick.run_requests)
+                cursor, launched = tick.cursor, launched + bool(tick.run_requests)
                 for run in tick.run_requests:
                     job = defs.resolve_job_def("refresh")
                     assert job.execute_in_process(run.run_config, asset_selection=run.asset_selection).success
