@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from ebbwatch.files import write_whole
+from ebbwatch.files import write_unless_open
 from ebbwatch.report.states import State
 from ebbwatch.report.templating import render
 
@@ -19,13 +19,13 @@ def stamp_report(path: Path, state: State, not_run: list[str]) -> bool:
     if _HAS_RESULTS not in page:
         return False
     block = render("state.html", state=state, kept=True, not_run=not_run, as_tested=[])
-    write_whole(path, (page.partition(_OPENS)[0] + str(block) + page.partition(_CLOSES)[2]).encode())
+    write_unless_open(path, (page.partition(_OPENS)[0] + str(block) + page.partition(_CLOSES)[2]).encode())
     return True
 
 
 def write_state_alone(path: Path, study: str, state: State) -> None:
     """For a study that has no results to keep, and whose file cannot be read."""
-    write_whole(
+    write_unless_open(
         path, render("unreadable.html", title=study, state=state, kept=False, not_run=[], as_tested=[]).encode()
     )
 
