@@ -9,6 +9,7 @@ from data_checks import monitoring as checks
 from data_checks.index import SUITES
 from ebbwatch.calendars import calendar_end
 from ebbwatch.evaluation.history import Watched
+from ebbwatch.evaluation.stages import WHOLE
 from ebbwatch.market import monitoring
 from tests.checks.planting import names_of
 from tests.desk import make_bars, on
@@ -45,7 +46,7 @@ def test_a_calendar_gives_three_months_notice():
 
 def revised(then, now, accept=()):
     settings, history = SimpleNamespace(data=SimpleNamespace(accept=accept)), SimpleNamespace(closes=now)
-    found = warnings(checks.REVISIONS, settings=settings, history=history, watched=Watched(None, None, None, then))
+    found = warnings(checks.REVISIONS, settings=settings, history=history, watched=Watched(None, None, None, {WHOLE: then}))
     return found.get("history_unrevised")
 
 
