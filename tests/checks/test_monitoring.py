@@ -46,7 +46,9 @@ def test_a_calendar_gives_three_months_notice():
 
 def revised(then, now, accept=()):
     settings, history = SimpleNamespace(data=SimpleNamespace(accept=accept)), SimpleNamespace(closes=now)
-    found = warnings(checks.REVISIONS, settings=settings, history=history, watched=Watched(None, None, None, {WHOLE: then}))
+    found = warnings(
+        checks.REVISIONS, settings=settings, history=history, watched=Watched(None, None, None, {WHOLE: then})
+    )
     return found.get("history_unrevised")
 
 
