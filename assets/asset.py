@@ -14,6 +14,7 @@ from assets.ui_terms import in_ui_terms
 from data_checks.data_docs import write_data_docs
 from data_checks.suite import Suite
 from ebbwatch.errors import DataError, EbbwatchError, GateRefusal, StaleInput, StudyError, exit_status_of
+from ebbwatch.exchanges import keep_exchanges
 from ebbwatch.files import digest
 from ebbwatch.findings import Checked, Finding
 from ebbwatch.live.last_run import LastRun
@@ -87,6 +88,7 @@ class Asset:
 
     def _materialize(self, step: Step) -> dg.MaterializeResult[Any]:
         cache_compilations(step.project.cache / "jax")
+        keep_exchanges(step.project.cache / "calendars")
         metadata = self.materialize(step)
         step.store.note(self.name, step.checked)
         LastRun(step.store).note_success(self.name, in_refresh=step.request.refresh)

@@ -16,10 +16,10 @@ from ebbwatch.market.features import FeatureSet
 from ebbwatch.reading.bars import read_bar_file
 from ebbwatch.reading.faults import one_a_day
 from ebbwatch.reading.files import naming
+from ebbwatch.reading.table import sharing_tables
 from ebbwatch.risk.finding import find_markets
-from ebbwatch.risk.markets import MarketFile, faults_of
+from ebbwatch.risk.markets import MarketFile
 from ebbwatch.risk.settings import CHOSEN_ON, Alert, Features, MarketSettings, RiskSplit
-from ebbwatch.stages import Span
 from ebbwatch.study import DraftRequest
 
 # Older bars often have no range and many faults, so a long history starts here.
@@ -51,7 +51,7 @@ class _Market:
 
 
 def draft_risk_study(request: DraftRequest) -> str:
-    markets = {name: _survey(path, settings) for name, (path, settings) in find_markets(request).items()}
+    markets = _survey_all(request)
     end = median_high(market.last_month for market in markets.values())
     start = min(market.days[0] for market in markets.values()).date().replace(day=1)
     if end.year >= _USUAL_START.year + _AMPLE_YEARS:
@@ -71,16 +71,25 @@ def draft_risk_study(request: DraftRequest) -> str:
     return tomlkit.dumps(study)
 
 
+def _survey_all(request: DraftRequest) -> dict[str, _Market]:
+    try:
+        with sharing_tables():
+            return {name: _survey(path, settings) for name, (path, settings) in find_markets(request).items()}
+    except DataError as error:
+        if not any(path.is_dir() and any(path.iterdir()) for path, _ in (request.data, *request.more_data)):
+            raise
+        raise DataError(f"{error}\nIf that file is no market, move it out, or give each file its own --data.") from None
+
+
 def _survey(path: Path, settings: MarketSettings) -> _Market:
     file = MarketFile(path, settings, read_bar_file)
     if not settings.calendar and (fitted := fitting_calendar(file.contents.frame.index)):
         # The calendar's zone can move a time stamp to another day.
         file = MarketFile(path, settings.model_copy(update={"calendar": fitted}), read_bar_file)
-    bars = file.contents.frame
-    days = bars["close"].dropna().index
+    days = file.contents.frame["close"].dropna().index
     with naming(path):
         last_month = months.complete_months(days, days[-1], file.settings.calendar)[-1]
-    found = faults_of(file, FeatureSet(Features().use, (), {}, path.parent).columns_used(bars.columns), Span())
+    found = file.survey(FeatureSet(Features().use, (), {}, path.parent)).faults
     faults = one_a_day([own for rule, own in found.items() if rule.severity == "error"])
     return _Market(file.settings, days, last_month, faults)
 

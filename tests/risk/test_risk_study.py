@@ -10,13 +10,15 @@ import scoringrules
 from ebbwatch.evaluation.result import predict_beside_rivals
 from ebbwatch.evaluation.walk_forward import Walk
 from ebbwatch.models.kinds import Ridge
+from ebbwatch.reading import table as reading
 from ebbwatch.records.gate import Gate
 from ebbwatch.risk import quantiles
 from ebbwatch.risk.forecaster import PooledForecaster
 from ebbwatch.risk.rivals import RIVALS
 from ebbwatch.workspace.kinds import load_study
 from ebbwatch.workspace.project import BUNDLED, Project
-from tests.risk.markets import NAMES, market, study, with_markets
+from tests.desk import on
+from tests.risk.markets import NAMES, RISK, market, study, with_markets
 
 
 def drafted(desk, *words):
@@ -54,6 +56,15 @@ def test_init_makes_a_market_of_each_symbol(desk, layout):
     )
 
 
+def test_a_file_of_many_symbols_is_parsed_once_for_all_of_them(desk, monkeypatch):
+    desk.bars(pd.concat(market(name).assign(symbol=name) for name in "abd"), "many.csv")
+    desk.study("s", RISK | {"markets": {name: {"path": "many.csv", "symbol": name} for name in "abd"}})
+    honest, parsed = reading.read_text, []
+    monkeypatch.setattr(reading, "read_text", lambda *given: parsed.append(given) or honest(*given))
+    assert set(desk.load().build_table().rows["entity"]) == set("abd")
+    assert len(parsed) == 1
+
+
 def test_the_shortest_history_that_init_takes_can_be_scored(desk):
     desk.bars(market("a", "2014-11-30"), "short.csv")
     assert "too short" in desk.say("init", "new", "--data", "short.csv").err
@@ -69,9 +80,15 @@ def test_only_a_risk_study_takes_several_files(desk):
     assert "several --data" in reply.err
 
 
-def test_the_bundled_example_is_what_init_writes(desk):
+def test_the_bundled_example_is_what_init_writes_and_gives_what_the_manual_says(desk):
     drafted(desk, "--data", BUNDLED / "data" / "hs300.h5")
     assert desk.load("new").recipe == load_study(Project(BUNDLED), "hs300_risk").recipe
+    with on("2026-01-05"):
+        test = desk.ok("run", "hs300_risk", "--open-test")["test"]
+        assert desk.refresh("hs300_risk").issued == 1
+    gains = [test["measures"]["volatility"]["against"][rival]["gain"] for rival in RIVALS]
+    assert gains == pytest.approx([0.313, 0.182, 0.079, 0.087], abs=0.002)
+    assert "2011 to 2021" in test["disclosures"][-1]
 
 
 @pytest.mark.parametrize(
