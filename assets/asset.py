@@ -8,21 +8,22 @@ from typing import Any, Literal
 
 import dagster as dg
 
+from assets import state_checks
 from assets.step import Request, Step
+from assets.ui_terms import in_ui_terms
 from data_checks.data_docs import write_data_docs
 from data_checks.suite import Suite
-from ebbwatch import clock
-from ebbwatch.errors import DataError, EbbwatchError, StudyError, exit_status_of
+from ebbwatch.errors import DataError, EbbwatchError, GateRefusal, StaleInput, StudyError, exit_status_of
 from ebbwatch.exchanges import keep_exchanges
 from ebbwatch.files import digest
 from ebbwatch.findings import Checked, Finding
-from ebbwatch.live import webhook
-from ebbwatch.live.publishing import write_overview, write_report
+from ebbwatch.live.last_run import LastRun
+from ebbwatch.live.notifications.failures import announce_failure, is_news
+from ebbwatch.live.publishing import write_overview, write_report, write_state
 from ebbwatch.models.fitting import cache_compilations
 from ebbwatch.versions import code_version
 from ebbwatch.workspace.kinds import load_study
 from ebbwatch.workspace.project import Project
-from ebbwatch.workspace.records import records_of
 from ebbwatch.workspace.stored_study import StoredStudy
 
 Metadata = dict[str, Any]
@@ -42,10 +43,10 @@ class Asset:
     after: Sequence[str]
     suites: Sequence[Suite]
     phase: Phase
-    freshness: dg.FreshnessPolicy | None = None
 
     def definition(self, project: Project, study: str, kind: str) -> dg.AssetsDefinition:
         key = dg.AssetKey([study, self.name])
+        of_state = state_checks.CHECKS if self.name == state_checks.ASSET else {}
 
         @dg.asset(
             key=key,
@@ -53,29 +54,35 @@ class Asset:
             deps=[dg.AssetKey([study, parent]) for parent in self.after],
             group_name=study,
             code_version=code_version(),
-            freshness_policy=self.freshness,
             check_specs=[
                 dg.AssetCheckSpec(check.name, asset=key, description=check.holds, blocking=check.severity == "error")
                 for suite in self.suites
                 for check in suite.checks
-            ],
+            ]
+            + [dg.AssetCheckSpec(name, asset=key, description=holds) for name, holds in of_state.items()],
         )
         def run(context: dg.AssetExecutionContext, request: Request) -> Iterator[Any]:
             step = None
             try:
-                step = Step(project, load_study(project, study), request, context.run)
+                step = Step(project, load_study(project, study), request, context)
                 if step.study.kind != kind:
                     step = None
                     raise StudyError(f"studies/{study}.toml has changed its kind. Reload the definitions.")
                 result = self._materialize(step)
             except Exception as error:
+                if step:
+                    self._note_failure(step, error)
                 self._report_failure(project, study, step, error)
+                if is_news(error, refresh=request.refresh, at_keyboard=request.at_keyboard):
+                    announce_failure(project, study, f"{study}: the run failed at {self.name}. {error}")
                 yield from _check_results(step.checked) if step else ()
                 if isinstance(error, EbbwatchError | OSError):
-                    raise dg.Failure(str(error), {"exit_status": exit_status_of(error)}, allow_retries=False) from None
+                    told: Metadata = {"exit_status": exit_status_of(error), "on the command line": str(error)}
+                    raise dg.Failure(in_ui_terms(str(error)), told, allow_retries=False) from None
                 raise
             yield result
             yield from _check_results(step.checked)
+            yield from state_checks.results(project, study) if of_state else ()
 
         return run
 
@@ -84,27 +91,37 @@ class Asset:
         keep_exchanges(step.project.cache / "calendars")
         metadata = self.materialize(step)
         step.store.note(self.name, step.checked)
+        LastRun(step.store).note_success(self.name, in_refresh=step.request.refresh)
         version = metadata.get("address") or digest(repr(metadata))[:32]
         return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(version))
 
+    def _note_failure(self, step: Step, error: Exception) -> None:
+        """A selection that lacks its inputs, or a refusal to open the test, leaves the study as it was."""
+        refused = isinstance(error, GateRefusal)
+        if isinstance(error, StaleInput) or (refused and step.request.open_test):
+            return
+        cause = str(error) if isinstance(error, EbbwatchError | OSError) else f"An unexpected error: {error!r}"
+        with suppress(OSError):
+            LastRun(step.store).note_failure(self.name, cause, in_refresh=step.request.refresh, refused=refused)
+
     def _report_failure(self, project: Project, study: str, step: Step | None, error: Exception) -> None:
-        """Leave word of a failure in the report and at the webhook, without hiding it behind another."""
-        with suppress(EbbwatchError, OSError):
-            text, records = f"{study}: the run failed at {self.name}. {error}", records_of(project)
-            webhook.announce(records, study, "run_failed", [text, f"{clock.now():%Y-%m}"], text)
-            webhook.deliver(records)
+        """Leave word of a failure in the report, without hiding it behind another."""
         if step and isinstance(error, DataError | StudyError):
             cause = Checked([] if step.checked.blocks else [Finding(self.name, False, "error", str(error))])
             with suppress(EbbwatchError, OSError):
                 step.store.note(self.name, step.checked + cause)
                 publish(step.stored())
+        elif not isinstance(error, StaleInput):
+            with suppress(EbbwatchError, OSError):
+                write_state(project, study)
+                write_overview(project)
 
 
 def asset(
-    *, after: Sequence[str], phase: Phase, suites: Sequence[Suite] = (), freshness: dg.FreshnessPolicy | None = None
+    *, after: Sequence[str], phase: Phase, suites: Sequence[Suite] = ()
 ) -> Callable[[Callable[[Step], Metadata]], Asset]:
     """Declare an asset that stores nothing and so runs every time. Its function's name and docstring are its own."""
-    return lambda work: Asset(work.__name__, inspect.getdoc(work), work, after, suites, phase, freshness)
+    return lambda work: Asset(work.__name__, inspect.getdoc(work), work, after, suites, phase)
 
 
 def publish(stored: StoredStudy) -> None:

@@ -1,9 +1,10 @@
 """The command line. Heavy imports are inside the commands, so that `--help` and `status` are quick."""
 
+import io
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -44,6 +45,9 @@ class Answers:
 
     def __init__(self, as_json: bool) -> None:
         self.as_json, self.exit_status = as_json, 0
+        # A console or a pipe in a legacy encoding cannot show every title.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
         self._console = Console(soft_wrap=True, highlight=False)
 
     def give(self, answer: dict[str, Any], lines: Iterable[Any]) -> None:
@@ -62,10 +66,13 @@ class Answers:
         try:
             yield
         except (EbbwatchError, OSError) as error:
-            exit_status = exit_status_of(error)
-            self.fail(str(error), exit_status)
-            if self.as_json and subject:
-                self.give(subject | {"error": str(error), "exit_status": exit_status}, [])
+            self.refuse(error, subject)
+
+    def refuse(self, error: EbbwatchError | OSError, subject: dict[str, Any]) -> None:
+        exit_status = exit_status_of(error)
+        self.fail(str(error), exit_status)
+        if self.as_json and subject:
+            self.give(subject | {"error": str(error), "exit_status": exit_status}, [])
 
 
 @contextmanager
@@ -198,22 +205,38 @@ def status(
     project: Folder = None,
     as_json: Json = False,
 ) -> None:
-    """Show each study's stage, verdict, latest forecast, spent months and warnings."""
+    """Show each study's state and latest forecast, what needs action first. Name one study to see it in full."""
+    from ebbwatch.live.state import state_of, state_of_stored
     from ebbwatch.live.status import status as status_of
     from ebbwatch.records.openings import as_tested
     from ebbwatch.workspace.records import records_of
     from ebbwatch.workspace.stored_study import StoredStudy
     from pipelines import display
+    from pipelines.status_table import Row, status_table
 
     with _answering(as_json) as answers:
         folder, names = _chosen(project, studies, with_retired=True)
-        for name in names:
-            with answers.about(study=name):
-                if tested:
+        if tested:
+            for name in names:
+                with answers.about(study=name):
                     answers.give(*display.files(name, as_tested(records_of(folder), name)))
-                else:
-                    stored = StoredStudy.load(folder, name)
-                    answers.give(*display.status_of_study(status_of(stored), stored, notes))
+            return
+        in_full, rows = as_json or notes or len(studies or ()) == 1, []
+        for name in names:
+            try:
+                stored = StoredStudy.load(folder, name)
+                state = state_of_stored(stored)
+                told = status_of(stored, state)
+            except (EbbwatchError, OSError) as error:
+                state = state_of(folder, name)
+                answers.refuse(error, {"study": name} | state.as_json())
+                rows.append(Row(name, state))
+                continue
+            rows.append(Row.of(stored, state, told["warnings"]))
+            if in_full:
+                answers.give(*display.status_of_study(told, stored, state, notes))
+        if not in_full:
+            answers.give({}, status_table(rows))
 
 
 @app.command()
@@ -252,6 +275,22 @@ def retire(
         retire_study(Project.at(project), study, undo=undo)
         said = f"{study} is back." if undo else f"{study} is retired. Its records stay; --undo brings it back."
         answers.give({"study": study, "retired": not undo}, [Text(said)])
+
+
+@app.command()
+def notify(
+    test: Annotated[bool, typer.Option("--test", help="Send a test message instead.")] = False,
+    project: Folder = None,
+    as_json: Json = False,
+) -> None:
+    """Send the messages that are waiting, and show the result for each receiver."""
+    from pipelines import notifying
+
+    with _answering(as_json) as answers:
+        for delivery in notifying.notify(Project.at(project), test=test):
+            answers.give(*notifying.shown(delivery))
+            for trouble in delivery.troubles:
+                answers.fail(trouble, 1)
 
 
 @app.command()
@@ -303,9 +342,10 @@ def _run_job(
     **reasons: str | None,
 ) -> None:
     from ebbwatch.workspace.stored_study import StoredStudy
+    from pipelines.notifying import refreshing
     from pipelines.outcome import openings, outcomes
 
-    with _answering(as_json) as answers:
+    with _answering(as_json) as answers, refreshing(Project.at(folder)) if job == "refresh" else nullcontext():
         for option, reason in reasons.items():
             if reason is not None and not reason.strip():
                 raise StudyError(f"--{option.replace('_', '-')} needs a reason, which is shown beside the result.")

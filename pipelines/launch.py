@@ -7,8 +7,10 @@ from typing import Any
 import dagster as dg
 from sqlalchemy.exc import DBAPIError
 
+from assets import state_checks
 from ebbwatch.errors import DataError
 from ebbwatch.findings import Finding
+from ebbwatch.live.notifications.failures import announce_stopped_run
 from ebbwatch.records.retirements import is_retired
 from ebbwatch.workspace.kinds import kind_of
 from ebbwatch.workspace.project import Project
@@ -38,9 +40,10 @@ def launch(project: Project, study: str, job: str, request: dict[str, object], p
             return Outcome(study)
         # Standard output is for results, whatever a user's feature prints.
         with redirect_stdout(sys.stderr), instance_of(project) as instance:
-            return _outcome(
-                study, dg.execute_job(rebuildable, instance, config, tags={"study": study}, asset_selection=selection)
-            )
+            run = dg.execute_job(rebuildable, instance, config, tags={"study": study}, asset_selection=selection)
+            if not (run.success or run.get_step_failure_events() or request.get("at_keyboard")):
+                announce_stopped_run(project, run.dagster_run.job_name, run.run_id)
+            return _outcome(study, run)
     except DBAPIError as error:
         raise DataError(
             f"Dagster's history cannot be written: {error.orig}. Free some space if the disk is full; "
@@ -58,13 +61,15 @@ def _outcome(study: str, run: dg.JobExecutionResult) -> Outcome:
             note=bool(_values(each.metadata).get("note on history")),
         )
         for each in run.get_asset_check_evaluations()
+        if each.check_name not in state_checks.CHECKS
     ]
     for event in run.get_step_failure_events():
         failure = event.step_failure_data
         if failure.error and failure.error.cls_name == dg.DagsterExecutionInterruptedError.__name__:
             raise KeyboardInterrupt
         if expected := failure.user_failure_data:
-            return Outcome(study, checks, _values(expected.metadata)["exit_status"], expected.description)
+            told = _values(expected.metadata)
+            return Outcome(study, checks, told["exit_status"], told["on the command line"])
         return Outcome(study, checks, 1, f"{study}: an unexpected error, which is a bug.\n{failure.error}")
     if not run.success:
         ending = run.get_run_failure_event().job_failure_data.error

@@ -58,6 +58,12 @@ class StoredStudy:
         return self.study.history(latest.history) if latest else None
 
     @cached_property
+    def history_in_files(self) -> History:
+        """That, or else the files as they are now, unchecked. It is an error if they cannot be read."""
+        self.study.data_hash()
+        return self.history or self.study.history(self.study.graph.read_history(self.study.inputs()))
+
+    @cached_property
     def split(self) -> Outline | None:
         """As it was at the opening, once there is one."""
         if self.test:
@@ -105,6 +111,12 @@ class StoredStudy:
     def latest(self) -> dict[str, tuple[Forecast, ForecastSummary, dict[str, Any]]]:
         """By market, its newest forecast, with that one's summary and JSON."""
         return {self._name(each[0]): each for each in zip(self.log, self.summaries, self.forecasts, strict=True)}
+
+    def month_due(self, market: str) -> pd.Period:
+        """The month of a tested study's next forecast for the market."""
+        if latest := self.latest.get(market):
+            return pd.Period(latest[0].month) + self.study.months_between
+        return pd.Period(self.test.months.last) + 1  # type: ignore[union-attr]
 
     def _name(self, forecast: Forecast) -> str:
         """Its market's name in today's study file, or in the records if the market has gone."""
