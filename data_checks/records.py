@@ -4,7 +4,6 @@ from data_checks.suite import concerns
 from ebbwatch.live.holds import Hold, first_of_each_market
 from ebbwatch.reading.files import some
 
-
 _HOLDS_EXPLAINED = 3
 
 

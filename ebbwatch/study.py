@@ -12,7 +12,9 @@ from ebbwatch.evaluation.stages import LatestRows, table_of
 from ebbwatch.evaluation.study_file import SettingsT, StudyFile
 from ebbwatch.market.month_so_far import MonthSoFar
 from ebbwatch.models.kinds import ModelSettings
+from ebbwatch.records.openings import Tested
 from ebbwatch.report.contents import Contents, Material
+from ebbwatch.report.trust import Trust
 from ebbwatch.scoring.scores import ScoresT
 from ebbwatch.splits import Table
 from ebbwatch.stages import Values, run_in_turn
@@ -80,6 +82,15 @@ class Study(StudyFile[SettingsT, ScoresT]):
     def readings(self, history: History, candidate: ModelSettings, model: bytes) -> list[Reading]:
         """Each market's risk as of its latest bar, by a stored model, if that can be asked between month ends."""
         return []
+
+    @property
+    def market_titles(self) -> dict[str, str]:
+        """By name, the markets that have readings."""
+        return {}
+
+    def trust(self, test: Tested[ScoresT], market: str) -> Trust | None:
+        """How far to believe the reading of one of those."""
+        return None
 
     def inputs(self) -> Values:
         task = self.task

@@ -13,7 +13,6 @@ from ebbwatch.errors import StaleInput
 from ebbwatch.findings import Finding
 from ebbwatch.scoring.wording import FLATTERED, counted, frozen_alert, how_to_open, retired_note, threshold_words
 from pipelines.outcome import Outcome
-from pipelines.readings import today
 
 if TYPE_CHECKING:  # `inspect` has no need of these, or of all that they import.
     from ebbwatch.report.contents import Attempt
@@ -73,6 +72,8 @@ def ran(outcome: Outcome, stored: "StoredStudy") -> Answer:
 
 
 def refreshed(outcome: Outcome, stored: "StoredStudy") -> Answer:
+    from pipelines import readings  # `inspect` has no need of all that it imports.
+
     sealed = [] if stored.test else [f"There is no forecast while the test is sealed. {how_to_open(outcome.study)}"]
     warnings = [retired_note(outcome.study)] if stored.retired else sealed + _doubts(outcome)
     answer = {
@@ -82,11 +83,10 @@ def refreshed(outcome: Outcome, stored: "StoredStudy") -> Answer:
         "warnings": warnings,
         "running_verdict": asdict(stored.running_verdict) if stored.running_verdict else None,
         "forecasts": stored.forecasts,
+        **readings.as_json(stored),
     }
     counts = Text(f"Issued {outcome.issued}; the log holds {len(stored.forecasts)}.")
-    readings, said_first = today(stored)
-    lines = [*said_first, counts, *_latest(stored), *_verdict(stored)] if stored.test else []
-    answer |= readings
+    lines = [*readings.as_lines(stored), counts, *_latest(stored), *_verdict(stored)] if stored.test else []
     return answer, [_heading(stored), *lines, *_warn(warnings), Text(f"Report: {stored.folder / 'report.html'}")]
 
 

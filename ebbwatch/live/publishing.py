@@ -4,6 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from ebbwatch.live.attempts import history_of
+from ebbwatch.live.readings import news
+from ebbwatch.live.standings import leave_headline, standing_of
+from ebbwatch.live.state import state_of_stored
 from ebbwatch.records.openings import verdicts_of_all_tests
 from ebbwatch.report import overview, page
 from ebbwatch.report.contents import Material
@@ -15,6 +18,7 @@ from ebbwatch.workspace.stored_study import StoredStudy, records_of
 
 def write_report(stored: StoredStudy) -> Path:
     """Write the report of whatever exists so far, and leave its summary for the overview."""
+    months_so_far, readings = news(stored, state_of_stored(stored))
     material = Material(
         study=stored.study,
         question=stored.study.question,
@@ -33,18 +37,21 @@ def write_report(stored: StoredStudy) -> Path:
         edits_since_test=None if stored.test else stored.gate.edits_since_test(),
         provenance=stored.provenance,
         output=stored.output,
+        months_so_far=months_so_far,
+        readings=readings,
     )
     contents = stored.study.page(material)
-    overview.leave_summary(stored.folder, stored.project.study_file(stored.study.name), material, contents.headline)
-    return page.write_report(stored.folder, material, contents)
+    report = page.write_report(stored.folder, material, contents)
+    leave_headline(stored, contents.headline)
+    return report
 
 
 def write_overview(project: Project) -> Path:
+    """Write the desk page. Only the studies that have changed since the last one are loaded."""
     with project.lock("overview"):
-        study_files = {name: project.studies / f"{name}.toml" for name in project.names()}
-        return overview.write_overview(
-            project.reports, project.root.name, study_files, verdicts_of_all_tests(records_of(project))
-        )
+        standings = [standing_of(project, name) for name in project.names()]
+        verdicts = verdicts_of_all_tests(records_of(project))
+        return overview.write_overview(project.reports, project.root.name, standings, verdicts)
 
 
 def _periods(stored: StoredStudy) -> list[Period[Any]]:

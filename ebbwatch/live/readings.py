@@ -12,11 +12,13 @@ from pydantic import TypeAdapter
 from ebbwatch.evaluation.readings import Reading
 from ebbwatch.evaluation.walk_forward import CANDIDATE
 from ebbwatch.files import write_whole
-from ebbwatch.market.month_so_far import MonthSoFar
+from ebbwatch.market.month_so_far import MonthSoFar, worth_saying
 from ebbwatch.records.log import Log
+from ebbwatch.report.standing import speaks_for_today
+from ebbwatch.report.states import State
 from ebbwatch.workspace.stored_study import StoredStudy
 
-__all__ = ["Reading", "current_readings", "months_so_far", "take_readings"]
+__all__ = ["Reading", "current_readings", "months_so_far", "news", "take_readings"]
 
 
 @dataclass(frozen=True)
@@ -32,14 +34,23 @@ _TAKEN = TypeAdapter(_Taken)
 
 
 def current_readings(stored: StoredStudy) -> list[Reading]:
-    """Those of the study's last refresh, riskiest against its own history first. Each says as of when it holds."""
+    """Those of the study's last refresh, riskiest against its own history first.
+
+    A stale market has one too, as of its last bar: ask for its state before acting on it.
+    """
     return sorted(_taken(stored).readings, key=lambda reading: -reading.times_usual)
 
 
 def months_so_far(stored: StoredStudy) -> dict[str, MonthSoFar]:
-    """As of the last refresh, by market, the deepest fall first. A market whose last bar ends a month is left out."""
-    begun = [(market, own) for market, own in _taken(stored).months_so_far.items() if own.sessions]
-    return dict(sorted(begun, key=lambda pair: (not pair[1].happened, pair[1].change)))
+    """As of the last refresh, by market. A market whose last bar ends a month is left out."""
+    return {market: month for market, month in _taken(stored).months_so_far.items() if month.sessions}
+
+
+def news(stored: StoredStudy, state: State) -> tuple[dict[str, MonthSoFar], list[Reading]]:
+    """What to say first: the falls, and the readings. A market that is stale or stopped has neither."""
+    months = {name: own for name, own in months_so_far(stored).items() if speaks_for_today(state.of_market(name))}
+    readings = [each for each in current_readings(stored) if speaks_for_today(state.of_market(each.market))]
+    return worth_saying(months), readings
 
 
 def take_readings(stored: StoredStudy, *, is_as_tested: bool = True) -> None:

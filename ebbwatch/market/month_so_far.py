@@ -1,11 +1,14 @@
 """What a market has done since its last complete month, which no monthly forecast has seen."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+_FALLS_SAID = 3
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,17 @@ def month_so_far(closes: pd.Series, event: str, *, happened: bool) -> MonthSoFar
     """`closes` start at the last month's end."""
     change = float(closes.iloc[-1] / closes.iloc[0] - 1)
     return MonthSoFar(closes.index[-1].date(), len(closes) - 1, change, drawdown_of(closes.to_numpy()), event, happened)
+
+
+def worth_saying(months: Mapping[str, MonthSoFar]) -> dict[str, MonthSoFar]:
+    """Of the months that have begun, the worst first: every event that has happened, and the deepest falls."""
+    begun = [(market, month) for market, month in months.items() if month.sessions]
+    ranked = sorted(begun, key=lambda pair: (not pair[1].happened, pair[1].change))
+    return {
+        market: month
+        for place, (market, month) in enumerate(ranked)
+        if place == 0 or month.happened or (place < _FALLS_SAID and month.change < 0)
+    }
 
 
 def drawdown_of(closes: np.ndarray) -> float:

@@ -1,47 +1,40 @@
-"""All studies on one page, ranked, beside the number of "skill" verdicts that chance alone would give."""
+"""The desk page: every market's risk today, then the monthly forecasts, then how the research stands."""
 
-import json
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Sequence
+from datetime import date, timedelta
 from pathlib import Path
-from typing import Any
 
 from scipy.special import bdtrc
 
-from ebbwatch.files import file_digest, write_json, write_whole
-from ebbwatch.report.contents import Headline, Material
+from ebbwatch import clock
+from ebbwatch.files import write_whole
+from ebbwatch.market.month_so_far import MonthSoFar, worth_saying
+from ebbwatch.report import sparkline
+from ebbwatch.report.standing import DAYS_OF_A_READING, MarketRow, Standing
 from ebbwatch.report.templating import render
 from ebbwatch.scoring.verdict import FALSE_SKILL
 
-SUMMARY = "summary.json"
 
-
-def leave_summary(folder: Path, study_file: Path, material: Material[Any], headline: Headline) -> None:
-    """Leave beside a report what the overview says of it, so that the overview loads no study."""
-    test = material.test
-    summary = {
-        "title": material.study.title,
-        "question": material.question,
-        "file": file_digest(study_file),
-        "verdict": test.scores.verdict if test else "sealed" if material.validation else "untrained",
-        "reuse_note": test.reuse_note if test else "",
-        "retired": material.retired,
-        "warnings": len(material.warnings),
-        "blocked": any(finding.blocks for own in material.checks.values() for finding in own),
-    }
-    write_json(folder / SUMMARY, summary | asdict(headline))
-
-
-def write_overview(reports: Path, title: str, study_files: Mapping[str, Path], verdicts: list[str]) -> Path:
+def write_overview(reports: Path, title: str, studies: Sequence[Standing], verdicts: list[str]) -> Path:
     """`verdicts` are those of every test in the records, whatever has become of its study file."""
-    summaries = {name: _summary(reports / name, file) for name, file in study_files.items()}
-    reported = [summary | {"name": name} for name, summary in summaries.items() if summary]
+    markets = [row for study in studies for row in study.markets]
+    running = sorted((row for row in markets if row.is_running), key=_riskiest_first)
+    others = [study for study in studies if not study.markets]
+    monthly = [study for study in others if study.is_running]
     skilled = verdicts.count("skill")
     page = render(
         "overview.html",
         title=title,
-        studies=sorted(reported, key=lambda study: (study["strength"] is None, -(study["strength"] or 0))),
-        unreported=[name for name, summary in summaries.items() if not summary],
+        now=clock.now(),
+        expires=_expires(running, monthly),
+        months=worth_saying(_months_so_far(running, monthly)),
+        running=running,
+        stopped_markets=[row for row in markets if not row.is_running],
+        stopped_studies=[study for study in others if study.has_stopped],
+        monthly=sorted(monthly, key=lambda study: not study.headline.alert),
+        watching=[study for study in studies if study.markets],
+        studies=sorted(studies, key=_strongest_first),
+        sparkline=sparkline,
         opened=len(verdicts),
         skilled=skilled,
         false_skill=FALSE_SKILL,
@@ -50,9 +43,25 @@ def write_overview(reports: Path, title: str, study_files: Mapping[str, Path], v
     return write_whole(reports / "index.html", page.encode())
 
 
-def _summary(folder: Path, study_file: Path) -> dict[str, Any] | None:
-    try:
-        summary = json.loads((folder / SUMMARY).read_bytes())
-        return summary | {"edited": summary["file"] != file_digest(study_file)}
-    except (OSError, ValueError):
-        return None
+def _riskiest_first(row: MarketRow) -> float:
+    return -row.reading.times_usual if row.reading else 0
+
+
+def _strongest_first(study: Standing) -> tuple[bool, float]:
+    strength = study.headline.strength
+    return strength is None, -(strength or 0)
+
+
+def _months_so_far(running: list[MarketRow], monthly: list[Standing]) -> dict[str, MonthSoFar]:
+    """By what the page calls each market."""
+    of_studies = {f"The index of {study.name}": study.month_so_far for study in monthly if study.month_so_far}
+    return of_studies | {row.title: row.reading.month_so_far for row in running if row.reading}
+
+
+def _expires(running: list[MarketRow], monthly: list[Standing]) -> date | None:
+    """The first day on which something that is shown as current would not be, or the readings are all old."""
+    states = [*(row.state for row in running), *(study.state for study in monthly)]
+    # A held forecast is due already, so what is said of it may change on any day.
+    days = [state.expires or state.as_of + timedelta(days=1) for state in states]
+    days += [row.state.as_of + timedelta(days=DAYS_OF_A_READING) for row in running]
+    return min(days, default=None)

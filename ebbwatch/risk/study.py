@@ -9,13 +9,16 @@ from ebbwatch.models.kinds import ModelSettings
 from ebbwatch.reading.bars import read_bar_file
 from ebbwatch.reading.data_file import DataFile
 from ebbwatch.reading.series import read_series
+from ebbwatch.records.openings import Tested
 from ebbwatch.report.contents import Contents, Material
+from ebbwatch.report.trust import Trust
 from ebbwatch.risk import page, readings, table
 from ebbwatch.risk.history import MarketsHistory, frames_of
 from ebbwatch.risk.markets import MarketFile
 from ebbwatch.risk.scores import RiskScores
 from ebbwatch.risk.settings import CHOSEN_ON, Features, RiskRecipe, RiskSettings
 from ebbwatch.risk.task import RiskTask
+from ebbwatch.risk.trust import trust_in
 from ebbwatch.stages import Values
 from ebbwatch.study import DraftRequest, Study
 
@@ -78,6 +81,13 @@ class RiskStudy(Study[RiskSettings, RiskScores]):
     def readings(self, history: History, candidate: ModelSettings, model: bytes) -> list[Reading]:
         forecaster = self.task.forecaster(candidate)
         return readings.readings(self.history(history.frames), forecaster, forecaster.load(model))
+
+    @property
+    def market_titles(self) -> dict[str, str]:
+        return {name: market.title or name for name, market in self.settings.markets.items()}
+
+    def trust(self, test: Tested[RiskScores], market: str) -> Trust:
+        return trust_in(test, market)
 
     def page(self, material: Material[RiskScores]) -> Contents:
         return page.contents(material, self.settings)
