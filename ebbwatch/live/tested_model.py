@@ -20,7 +20,11 @@ from ebbwatch.study import Study
 
 # A stored model forecasts in double precision, so it repeats itself far more closely than a second fit does.
 _SAME_FORECAST, _SAME_FIT = 1e-6, 1e-4
+# In standard deviations of a feature.
+_REVISION = 0.5
 _RESTORE = "Give the study a file with its whole history."
+_GO_BACK = "Go back to the versions and the data of the opening."
+_TEST_AGAIN = "Its stored result stands, for the rows as they were. To forecast from today's, test a new study."
 
 
 class TestedModel:
@@ -51,7 +55,7 @@ class TestedModel:
     def mismatch(self) -> str | None:
         """Say so if data that have not changed no longer give the recorded predictions."""
         if not self.snapshot:
-            return self._mismatch_of_a_second_fit()
+            return self._rows_adjusted_since or self._mismatch_of_a_second_fit()
         if (gap := self._gap(self.snapshot, self.study.history(self.snapshot.history))) <= _SAME_FORECAST:
             return None
         return (
@@ -62,11 +66,15 @@ class TestedModel:
     def shortfalls(self, day: pd.Timestamp, market: str) -> list[Shortfall]:
         """Why a market's forecast on `day` would not be the tested model's."""
         if self.mismatch:
-            return [
-                Shortfall(self.mismatch, "Go back to the versions and the data of the opening.", needs_a_person=True)
-            ]
+            remedy = _TEST_AGAIN if not self.snapshot and self._rows_adjusted_since else _GO_BACK
+            return [Shortfall(self.mismatch, remedy, needs_a_person=True)]
         causes = [self._history_lost_to_features, self._later_start(market), self._history_lost_to_refit(day)]
-        return [Shortfall(cause, _RESTORE, needs_a_person=True) for cause in causes if cause]
+        if lost := [Shortfall(cause, _RESTORE, needs_a_person=True) for cause in causes if cause]:
+            return lost
+        if changed := self._changed_features:
+            cause = f"Most past values of {some(changed)} are far from those that the model was tested on."
+            return [Shortfall(cause, "Restore the file, or its units.", needs_a_person=True)]
+        return []
 
     def contributions(self, day: pd.Timestamp) -> dict[str, float]:
         refit = self.walk.at_hand[CANDIDATE, self._block_of(day)]
@@ -80,9 +88,10 @@ class TestedModel:
             refit = self.walk.at_hand[CANDIDATE, block]
             hindsight = f"Its model has learned outcomes up to {refit.fitted_through}, which is after this decision."
             return refit.notes + ([hindsight] if pd.Timestamp(refit.fitted_through) > day else [])
-        if block == self._block_of(self.tested.predictions["decided"].max()):
-            return []
         same_model = [each for each in earlier if self._block_of(each.predictions["decided"].max()) == block]
+        if block == self._block_of(self.tested.predictions["decided"].max()):
+            # That is the test's own model, unless format 1 kept none and a second fit had to be accepted.
+            same_model = [] if self.tested.versions else [each for each in same_model if each.accepted]
         if same_model and same_model[0].notes:
             return [f"Its model was fitted for {same_model[0].month}: see that forecast's notes."]
         return []
@@ -110,6 +119,23 @@ class TestedModel:
         rows = self.walk.rows[["entity", "decided"]]
         return rows.assign(recorded=then.reindex(_keys(rows)).array).dropna()
 
+    @cached_property
+    def _rows_adjusted_since(self) -> str | None:
+        """Where today's reading adjusts the files, a test of format 1 stands only if every one of its rows does."""
+        if not (adjustments := self.history.adjustments()):
+            return None
+        then, rows = self.tested.predictions, self.walk.rows
+        wanted = rows.index[rows["decided"].isin(then["decided"])]
+        if _keys(rows.loc[wanted]).symmetric_difference(_keys(then)).empty:
+            now = self.walk.forecast(self.forecaster, wanted)
+            gaps = now.set_index(_keys(now))[["y", "prediction"]] - then.set_index(_keys(then))[["y", "prediction"]]
+            if gaps.abs().max(axis=None) <= _SAME_FIT:
+                return None
+        return (
+            "The release that tested this study read its files otherwise, and today's rows do not give the recorded "
+            f"test. {' '.join(adjustments)}"
+        )
+
     def _mismatch_of_a_second_fit(self) -> str | None:
         """Records of format 1 have no model, so it is fitted once more, and must give what it gave.
 
@@ -130,6 +156,17 @@ class TestedModel:
         if self.snapshot and cut and self._gap(self.snapshot, cut) > _SAME_FORECAST:
             return "The data start later than they did, and the features look back into what has gone."
         return None
+
+    @cached_property
+    def _changed_features(self) -> list[str]:
+        """Those that have moved, in most months, by more than a revision would: as they do when a unit changes."""
+        if not self.snapshot:
+            return []
+        keys = ["entity", "decided"]
+        then = self.study.history(self.snapshot.history).features().set_index(keys)
+        then, now = then.align(self.walk.table.rows.set_index(keys), join="inner")
+        moved = (now - then).abs().median() > _REVISION * then.std() + _SAME_FORECAST
+        return list(moved.index[moved])
 
     @cached_property
     def _starts(self) -> tuple[dict[str, pd.Timestamp], dict[str, pd.Timestamp]]:
