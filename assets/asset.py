@@ -110,7 +110,7 @@ class Asset:
             cause = Checked([] if step.checked.blocks else [Finding(self.name, False, "error", str(error))])
             with suppress(EbbwatchError, OSError):
                 step.store.note(self.name, step.checked + cause)
-                publish(step.stored())
+                publish(step.stored(), overview=step.request.overview)
 
 
 def asset(
@@ -120,11 +120,12 @@ def asset(
     return lambda work: Asset(work.__name__, inspect.getdoc(work), work, after, suites, phase, freshness)
 
 
-def publish(stored: StoredStudy) -> None:
+def publish(stored: StoredStudy, *, overview: bool) -> None:
     """Write the study's Data Docs and report, and the page that lists all studies."""
     write_data_docs(stored.folder / "data_docs" / "index.html", stored.study.title, stored.store.noted())
     write_report(stored)
-    write_overview(stored.project)
+    if overview:
+        write_overview(stored.project)
 
 
 def _check_results(checked: Checked) -> Iterator[dg.AssetCheckResult]:

@@ -64,7 +64,7 @@ def track_record(step: Step) -> Metadata:
 def report(step: Step) -> Metadata:
     """report.html, its tables as CSV, and Data Docs: whatever exists so far. Sealed parts say so."""
     stored = step.stored()
-    publish(stored)
+    publish(stored, overview=step.request.overview)
     trouble = webhook.deliver(stored.records)
     return {"path": dg.MetadataValue.path(stored.folder / "report.html")} | ({"webhook": trouble} if trouble else {})
 

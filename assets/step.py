@@ -30,6 +30,7 @@ class Request(dg.ConfigurableResource[Any]):
     refresh: bool = Field(default=False, description="Insist on the tested recipe, and download new data.")
     download: bool = Field(default=True, description="If false, a refresh takes the data files as they are.")
     accept: str | None = Field(default=None, description="A reason to issue forecasts that are held.")
+    overview: bool = Field(default=True, description="If false, whoever launched the run writes the desk page.")
     command: str | None = Field(default=None, description="Runs that share this text download a file only once.")
 
 

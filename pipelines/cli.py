@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -302,6 +302,7 @@ def _run_job(
     as_json: bool,
     **reasons: str | None,
 ) -> None:
+    from ebbwatch.live.publishing import write_overview
     from ebbwatch.workspace.stored_study import StoredStudy
     from pipelines.outcome import openings, outcomes
 
@@ -310,10 +311,15 @@ def _run_job(
             if reason is not None and not reason.strip():
                 raise StudyError(f"--{option.replace('_', '-')} needs a reason, which is shown beside the result.")
         project, names = _chosen(folder, studies)
-        ended = openings(project, names, **reasons) if job == "open_test" else outcomes(project, names, job, **reasons)
+        request = reasons | {"overview": False}
+        ended = openings(project, names, **request) if job == "open_test" else outcomes(project, names, job, **request)
         for outcome in ended:
             with answers.about(study=outcome.study):
                 outcome.raise_any_error()
                 answers.give(*present(outcome, StoredStudy.load(project, outcome.study)))
                 for hold in [hold for hold in outcome.held if hold["needs_a_person"]][:1]:
                     answers.fail(f"{outcome.study}: the forecast for {hold['month']} is held until someone acts.", 1)
+        # Once for all the studies. Records that cannot be read have stopped each of them, and it has said so.
+        if project.names():
+            with suppress(EbbwatchError):
+                write_overview(project)

@@ -47,8 +47,9 @@ def months_so_far(stored: StoredStudy) -> dict[str, MonthSoFar]:
 
 
 def news(stored: StoredStudy, state: State) -> tuple[dict[str, MonthSoFar], list[Reading]]:
-    """What to say first: the falls, and the readings. A market that is stale or stopped has neither."""
-    months = {name: own for name, own in months_so_far(stored).items() if speaks_for_today(state.of_market(name))}
+    """What to say first: the falls, and the readings. A market that is stale has neither, and a hold hides no fall."""
+    fresh = ("current", "held")
+    months = {name: own for name, own in months_so_far(stored).items() if state.of_market(name).name in fresh}
     readings = [each for each in current_readings(stored) if speaks_for_today(state.of_market(each.market))]
     return worth_saying(months), readings
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from ebbwatch import clock
+from ebbwatch.calendars import time_zone
 from ebbwatch.errors import EbbwatchError
 from ebbwatch.evaluation.stages import WHOLE
 from ebbwatch.files import digest, write_whole
@@ -22,10 +23,10 @@ from ebbwatch.workspace.stored_study import StoredStudy
 
 @dataclass(frozen=True)
 class _Kept:
-    """A standing holds while its `files`, and the date by its `calendars`, give the same `stamp`."""
+    """A standing holds while its `files`, and the date in its time `zones`, give the same `stamp`."""
 
     files: list[Path]
-    calendars: list[str | None]
+    zones: list[str]
     stamp: str
     standing: Standing
 
@@ -42,7 +43,7 @@ def standing_of(project: Project, name: str) -> Standing:
     file = project.cache / "standings" / f"{name}.json"
     with suppress(OSError, ValueError):
         kept = _KEPT.validate_json(file.read_bytes())
-        if kept.stamp == _stamp(project, kept.files, kept.calendars):
+        if kept.stamp == _stamp(project, kept.files, kept.zones):
             return kept.standing
     try:
         kept = _work_out(StoredStudy.load(project, name))
@@ -62,13 +63,14 @@ def _work_out(stored: StoredStudy) -> _Kept:
         stored.store.folder,
         _headline_file(stored),
     ]
-    calendars = list({getattr(file, "calendar", None) for file in study.settings.files.values()} | {None})
-    stamp = _stamp(project, files, calendars)
-    return _Kept(files, calendars, stamp, _standing(stored))
+    calendars = {study.settings.calendar, *map(study.settings.calendar_of, study.market_titles)}
+    zones = sorted(set(map(time_zone, calendars)))
+    stamp = _stamp(project, files, zones)
+    return _Kept(files, zones, stamp, _standing(stored))
 
 
-def _stamp(project: Project, files: list[Path], calendars: list[str | None]) -> str:
-    days = [str(clock.today(calendar)) for calendar in calendars]
+def _stamp(project: Project, files: list[Path], zones: list[str]) -> str:
+    days = [str(clock.now().tz_convert(zone).date()) for zone in zones]
     return digest([str(project.root), code_version(), days, list(map(_last_touched, files))])
 
 
@@ -82,6 +84,7 @@ def _last_touched(path: Path) -> tuple[int, ...] | None:
 def _standing(stored: StoredStudy) -> Standing:
     study, test, state = stored.study, stored.test, state_of_stored(stored)
     running_verdict = [str(stored.running_verdict)] if state.markets and stored.running_verdict else []
+    forecast, alert = _latest_forecast(stored)
     return Standing(
         name=study.name,
         title=study.title,
@@ -89,13 +92,23 @@ def _standing(stored: StoredStudy) -> Standing:
         question=study.question,
         verdict=test.scores.verdict if test else None,
         headline=_headline(stored) if test else Headline(),
-        evidence=[*test.scores.sentences(), *test.context, *running_verdict] if test else [],
+        evidence=test.scores.sentences() if test else [],
+        context=[*test.context, *running_verdict] if test else [],
         reuse_note=test.reuse_note if test else "",
         warnings=len(stored.warnings),
         has_report=(stored.folder / "report.html").exists(),
+        forecast=forecast,
+        alert=alert,
         month_so_far=months_so_far(stored).get(WHOLE),
         markets=_market_rows(stored, state),
     )
+
+
+def _latest_forecast(stored: StoredStudy) -> tuple[str, bool]:
+    if WHOLE not in stored.latest:
+        return "", False
+    forecast, summary, _ = stored.latest[WHOLE]
+    return f"{forecast.month}{'' if forecast.live else ', backfilled'}: {summary.words()}.", bool(summary.alarm())
 
 
 def _market_rows(stored: StoredStudy, state: State) -> list[MarketRow]:

@@ -21,17 +21,19 @@ def write_overview(reports: Path, title: str, studies: Sequence[Standing], verdi
     running = sorted((row for row in markets if row.is_running), key=_riskiest_first)
     others = [study for study in studies if not study.markets]
     monthly = [study for study in others if study.is_running]
+    newest_bar = max((row.last_bar for row in running if row.last_bar), default=None)
     skilled = verdicts.count("skill")
     page = render(
         "overview.html",
         title=title,
         now=clock.now(),
-        expires=_expires(running, monthly),
+        expires=_expires(running, monthly, newest_bar),
+        newest_bar=newest_bar,
         months=worth_saying(_months_so_far(running, monthly)),
         running=running,
         stopped_markets=[row for row in markets if not row.is_running],
         stopped_studies=[study for study in others if study.has_stopped],
-        monthly=sorted(monthly, key=lambda study: not study.headline.alert),
+        monthly=sorted(monthly, key=lambda study: not study.alert),
         watching=[study for study in studies if study.markets],
         studies=sorted(studies, key=_strongest_first),
         sparkline=sparkline,
@@ -58,10 +60,12 @@ def _months_so_far(running: list[MarketRow], monthly: list[Standing]) -> dict[st
     return of_studies | {row.title: row.reading.month_so_far for row in running if row.reading}
 
 
-def _expires(running: list[MarketRow], monthly: list[Standing]) -> date | None:
-    """The first day on which something that is shown as current would not be, or the readings are all old."""
+def _expires(running: list[MarketRow], monthly: list[Standing], newest_bar: date | None) -> date | None:
+    """The first day on which a state that is shown could be wrong, or every reading is old. Tomorrow at the soonest."""
     states = [*(row.state for row in running), *(study.state for study in monthly)]
-    # A held forecast is due already, so what is said of it may change on any day.
-    days = [state.expires or state.as_of + timedelta(days=1) for state in states]
-    days += [row.state.as_of + timedelta(days=DAYS_OF_A_READING) for row in running]
-    return min(days, default=None)
+    if not states:
+        return None
+    days = [state.expires or state.as_of for state in states]
+    if newest_bar:
+        days.append(newest_bar + timedelta(days=DAYS_OF_A_READING + 1))
+    return max(min(days), clock.today(None).date() + timedelta(days=1))

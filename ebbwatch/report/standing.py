@@ -51,9 +51,10 @@ class MarketRow:
 
 @dataclass(frozen=True)
 class Standing:
-    """A study whose file cannot be read has a `name` and a `state`, and nothing else.
+    """A study whose file cannot be read has its name and its `state`, and nothing else.
 
-    `evidence` is its test in sentences. `month_so_far` is that of a study with no `markets`.
+    `evidence` is its test in sentences, and `context` what belongs beside that. A study that has no `markets` has
+    its latest `forecast` in words, whether that is an `alert`, and its `month_so_far`.
     """
 
     name: str
@@ -63,9 +64,12 @@ class Standing:
     verdict: Verdict | None = None
     headline: Headline = field(default_factory=Headline)
     evidence: list[str] = field(default_factory=list)
+    context: list[str] = field(default_factory=list)
     reuse_note: str = ""
     warnings: int = 0
     has_report: bool = False
+    forecast: str = ""
+    alert: bool = False
     month_so_far: MonthSoFar | None = None
     markets: list[MarketRow] = field(default_factory=list)
 

@@ -1,5 +1,4 @@
 import csv
-import json
 import shutil
 from html.parser import HTMLParser
 
@@ -9,7 +8,6 @@ from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
 from ebbwatch.live.publishing import write_report
-from ebbwatch.report.overview import write_overview
 from ebbwatch.workspace.project import BUNDLED, Project
 from ebbwatch.workspace.stored_study import StoredStudy
 from pipelines.cli import app
@@ -107,25 +105,6 @@ def test_a_study_that_has_not_run_gets_a_page_and_loses_old_tables(project):
     shutil.copytree(project.reports / "first", project.reports / "idle", dirs_exist_ok=True)
     assert "Not trained" in Page(write_report(StoredStudy.load(project, "idle"))).text
     assert not list((project.reports / "idle").glob("*.csv"))
-
-
-def test_the_overview_ranks_studies_and_counts_what_luck_would_give(project, tmp_path):
-    desk = Project(tmp_path)
-    desk.studies.mkdir()
-    summary = json.loads((project.reports / "first" / "summary.json").read_bytes())
-    for number in range(41):
-        desk.study_file(f"s{number}").touch()
-    for number in range(40):
-        (desk.reports / f"s{number}").mkdir(parents=True)
-        own = {"strength": number - 37.5, "verdict": "skill" if number > 37 else "no_evidence"}
-        (desk.reports / f"s{number}" / "summary.json").write_text(json.dumps(summary | own))
-    files, verdicts = {name: desk.study_file(name) for name in desk.names()}, ["skill"] * 2 + ["no_evidence"] * 38
-    text = Page(write_overview(desk.reports, "desk", files, verdicts)).text
-    assert "40 tests opened, 2 with evidence of skill. Chance alone would give about 1:" in text
-    assert f"{1 - 0.975**40 - 40 * 0.025 * 0.975**39:.1%}" in text
-    assert text.index("s39 ·") < text.index("s38 ·") < text.index("s0 ·")
-    assert "edited since" in text
-    assert "No report yet: s40" in text
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not on PATH")

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ebbwatch import read_bars
 from ebbwatch.live.readings import current_readings
-from ebbwatch.reading.bars import read_bars
 from ebbwatch.records.log import Log
 from ebbwatch.workspace.project import BUNDLED
 from tests.desk import Desk, on
