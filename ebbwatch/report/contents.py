@@ -15,6 +15,7 @@ from ebbwatch.records.attempts import Tally
 from ebbwatch.records.log import Forecast
 from ebbwatch.records.openings import Tested
 from ebbwatch.report.periods import Period
+from ebbwatch.report.states import State
 from ebbwatch.scoring.scores import RunningVerdict, Scores, ScoresT
 from ebbwatch.splits import Outline
 
@@ -33,7 +34,8 @@ class Attempt:
 class Material(Generic[ScoresT]):
     """Whatever exists of a study so far. What is missing, stale or sealed is None or empty.
 
-    `forecasts` is the `log` as JSON. `output` gives a stage's current output by the stage's name.
+    `forecasts` is the `log` as JSON. `output` gives a stage's current output by the stage's name. `not_run` names the
+    stages that a failure kept from running, and `as_tested` says what an edited study had found and forecast.
     """
 
     study: StudyFile[Any, ScoresT]
@@ -45,6 +47,9 @@ class Material(Generic[ScoresT]):
     tally: Tally | None
     attempts: list[Attempt]
     retired: bool
+    state: State
+    not_run: list[str]
+    as_tested: list[str]
     log: list[Forecast]
     forecasts: list[dict[str, Any]]
     periods: dict[str, Period[ScoresT]]
@@ -63,8 +68,6 @@ class Headline:
 
     score: str = ""
     strength: float | None = None
-    forecast: str = ""
-    alert: bool = False
 
 
 @dataclass(frozen=True)
