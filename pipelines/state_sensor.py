@@ -31,7 +31,7 @@ def study_states(project: Project, studies: Sequence[str]) -> dg.SensorDefinitio
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         shown, events, runs = json.loads(context.cursor or "{}"), [], []
-        by_state = defaultdict(list)
+        by_state, rewritten = defaultdict(list), False
         for study in studies:
             last_run = _last_run(context.instance, dg.AssetKey([study, state_checks.ASSET]))
             if last_run and not last_run.is_finished:
@@ -45,19 +45,24 @@ def study_states(project: Project, studies: Sequence[str]) -> dg.SensorDefinitio
             if now != shown.get(study):
                 events += checks
             shown[study] = now
-            _rewrite_pages(project, study, state)
+            rewritten |= _rewrite_report(project, study, state)
             runs += _mended(project, context.instance, study) if state != "failed" else []
+        if rewritten:
+            with suppress(EbbwatchError, OSError):
+                write_overview(project)
         summary = None if runs else _summary(project, studies, by_state)
         return dg.SensorResult(runs, summary, json.dumps(shown), asset_events=events)
 
     return sensor
 
 
-def _rewrite_pages(project: Project, study: str, state: str) -> None:
+def _rewrite_report(project: Project, study: str, state: str) -> bool:
+    """If it shows another state; and say whether it did."""
     with suppress(EbbwatchError, OSError):
         if shows_another_state(project.reports / study / "report.html", state):
             write_state(project, study)
-            write_overview(project)
+            return True
+    return False
 
 
 def _last_run(instance: dg.DagsterInstance, key: dg.AssetKey) -> dg.DagsterRun | None:

@@ -84,5 +84,4 @@ def _headline(material: Material[RankingScores]) -> Headline:
     correlation = material.test.scores.overall["rank_correlation"]
     # Half a rank correlation is about the same step from chance as an AUC less 0.5.
     strength = correlation.interval[0] / 2 if correlation.interval else None
-    forecast = f"ranked for {material.log[-1].month}" if material.log else ""
-    return Headline(f"rank correlation {correlation.shown('+.2f')}", strength, forecast)
+    return Headline(f"rank correlation {correlation.shown('+.2f')}", strength)

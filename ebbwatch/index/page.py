@@ -90,12 +90,7 @@ def _forecasts(material: Material[EventScores]) -> pd.DataFrame:
 
 
 def _headline(material: Material[EventScores]) -> Headline:
-    row: dict[str, Any] = {}
-    if material.test and (interval := material.test.scores.auc_interval):
-        low, high = interval
-        row |= {"score": f"AUC {material.test.scores.auc:.2f} ({low:.2f} to {high:.2f})", "strength": low - 0.5}
-    if material.forecasts:
-        latest = material.forecasts[-1]
-        backfilled = "" if latest["live"] else ", backfilled"
-        row |= {"forecast": f"{latest['probability']:.0%} for {latest['month']}{backfilled}", "alert": latest["alert"]}
-    return Headline(**row)
+    if not (material.test and (interval := material.test.scores.auc_interval)):
+        return Headline()
+    low, high = interval
+    return Headline(f"AUC {material.test.scores.auc:.2f} ({low:.2f} to {high:.2f})", low - 0.5)

@@ -35,7 +35,7 @@ _KEPT, _HEADLINE = TypeAdapter(_Kept), TypeAdapter(Headline)
 
 
 def leave_headline(stored: StoredStudy, headline: Headline) -> None:
-    """It takes a study's whole report to work one out. Leaving it also ends the standing that was kept."""
+    """It takes a study's whole report to work one out."""
     write_whole(_headline_file(stored), _HEADLINE.dump_json(headline))
 
 
@@ -54,13 +54,17 @@ def standing_of(project: Project, name: str) -> Standing:
 
 
 def _work_out(stored: StoredStudy) -> _Kept:
-    """The stamp is taken first, so that a file that changes meanwhile spoils it."""
+    """The report stands in for the records: whatever adds to them writes it again.
+
+    The stamp is taken first, so that a file that changes meanwhile spoils it.
+    """
     project, study = stored.project, stored.study
     files = [
         project.study_file(study.name),
         *(project.studies / path_of(module) for module in study.code),
         *map(study.path_of, study.settings.files.values()),
         stored.store.folder,
+        stored.folder / "report.html",
         _headline_file(stored),
     ]
     calendars = {study.settings.calendar, *map(study.settings.calendar_of, study.market_titles)}

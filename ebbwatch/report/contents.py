@@ -64,7 +64,7 @@ class Material(Generic[ScoresT]):
 
 @dataclass(frozen=True)
 class Headline:
-    """A study's row in the overview. `strength` ranks opened tests: the interval's low end, less chance."""
+    """A study's row in the research standings. `strength` ranks opened tests: the interval's low end, less chance."""
 
     score: str = ""
     strength: float | None = None

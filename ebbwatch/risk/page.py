@@ -1,7 +1,6 @@
 """The contents of a risk study's report."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,6 @@ from ebbwatch.risk.gains import Gain
 from ebbwatch.risk.rivals import RIVALS
 from ebbwatch.risk.scores import DECIDING, RiskScores
 from ebbwatch.risk.settings import RiskSettings
-from ebbwatch.scoring.wording import counted
 
 Periods = Mapping[str, Period[RiskScores]]
 
@@ -47,7 +45,7 @@ def contents(material: Material[RiskScores], settings: RiskSettings) -> Contents
         "forecasts": _forecasts(material) if material.log else None,
         "quantiles.parquet": quantile_table(periods),
     }
-    return Contents("risk/templates/study.html", values, tables, _headline(material, latest))
+    return Contents("risk/templates/study.html", values, tables, _headline(material))
 
 
 def quantile_table(periods: Periods) -> pd.DataFrame | None:
@@ -111,17 +109,9 @@ def _forecasts(material: Material[RiskScores]) -> pd.DataFrame:
     return table.assign(volatility_q05=low, volatility_q95=high, notes=notes, caveat=caveat)
 
 
-def _headline(material: Material[RiskScores], latest: list[dict[str, Any]]) -> Headline:
-    row: dict[str, Any] = {}
-    if material.test:
-        gains = material.test.scores.measures["volatility"].against
-        lows = [interval[0] for name in DECIDING if (interval := gains[name].interval)]
-        row |= {"score": f"Volatility {gains['garch'].words()} over GARCH", "strength": min(lows, default=None)}
-    if latest:
-        month = max(forecast["month"] for forecast in latest)
-        newest = [forecast for forecast in latest if forecast["month"] == month]
-        alerts = sum(forecast["alert"] for forecast in newest)
-        backfilled = "" if any(forecast["live"] for forecast in newest) else ", backfilled"
-        words = f"{counted(alerts, 'alert')} in {counted(len(newest), 'market')} for {month}{backfilled}"
-        row |= {"forecast": words, "alert": alerts > 0}
-    return Headline(**row)
+def _headline(material: Material[RiskScores]) -> Headline:
+    if not material.test:
+        return Headline()
+    gains = material.test.scores.measures["volatility"].against
+    lows = [interval[0] for name in DECIDING if (interval := gains[name].interval)]
+    return Headline(f"Volatility {gains['garch'].words()} over GARCH", min(lows, default=None))
