@@ -24,9 +24,8 @@ def as_json(stored: StoredStudy) -> dict[str, Any]:
 def as_lines(stored: StoredStudy) -> Iterator[Text]:
     """The falls first, and the markets that are not current last."""
     state = state_of_stored(stored)
-    months, readings = news(stored, state)
-    for market, month in months.items():
-        yield Text(f"{market or 'The index'} is {month.words()}.", "bold red" if month.happened else "bold")
+    falls, readings = news(stored, state)
+    yield from (Text(sentence, "bold") for sentence in falls)
     for reading in readings:
         said = f"{reading.market}, for the 21 sessions after {reading.as_of}: {reading.words()}."
         yield Text(said, "bold" if reading.alert else "")

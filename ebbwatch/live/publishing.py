@@ -29,7 +29,7 @@ def write_report(stored: StoredStudy) -> Path:
     not_run = stages_not_run(stored) if state.name == "failed" else []
     if state.name == "failed" and not stored.output("validation") and stamp_report(path, state, not_run):
         return path
-    months_so_far, readings = news(stored, state)
+    falls, readings = news(stored, state)
     material = Material(
         study=stored.study,
         question=stored.study.question,
@@ -51,7 +51,7 @@ def write_report(stored: StoredStudy) -> Path:
         edits_since_test=None if stored.test else stored.gate.edits_since_test(),
         provenance=stored.provenance,
         output=stored.output,
-        months_so_far=months_so_far,
+        falls=falls,
         readings=readings,
     )
     contents = stored.study.page(material)

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from ebbwatch.evaluation.readings import Reading
 from ebbwatch.evaluation.walk_forward import CANDIDATE
 from ebbwatch.files import write_whole
-from ebbwatch.market.month_so_far import MonthSoFar, worth_saying
+from ebbwatch.market.month_so_far import MonthSoFar, in_sentences
 from ebbwatch.records.log import Log
 from ebbwatch.report.standing import speaks_for_today
 from ebbwatch.report.states import State
@@ -46,12 +46,12 @@ def months_so_far(stored: StoredStudy) -> dict[str, MonthSoFar]:
     return {market: month for market, month in _taken(stored).months_so_far.items() if month.sessions}
 
 
-def news(stored: StoredStudy, state: State) -> tuple[dict[str, MonthSoFar], list[Reading]]:
-    """What to say first: the falls, and the readings. A market that is stale has neither, and a hold hides no fall."""
+def news(stored: StoredStudy, state: State) -> tuple[list[str], list[Reading]]:
+    """What to say first: the falls in words, and the readings. A stale market has neither; a hold hides no fall."""
     fresh = ("current", "held")
     months = {name: own for name, own in months_so_far(stored).items() if state.of_market(name).name in fresh}
     readings = [each for each in current_readings(stored) if speaks_for_today(state.of_market(each.market))]
-    return worth_saying(months), readings
+    return in_sentences(months), readings
 
 
 def take_readings(stored: StoredStudy, *, is_as_tested: bool = True) -> None:

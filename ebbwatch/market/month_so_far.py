@@ -59,6 +59,18 @@ def worth_saying(months: Mapping[str, MonthSoFar]) -> dict[str, MonthSoFar]:
     }
 
 
+def in_sentences(months: Mapping[str, MonthSoFar]) -> list[str]:
+    """The worst month in full, and the others that are worth saying in brief, since markets fall together."""
+    if not (worst_first := list(worth_saying(months).items())):
+        return []
+    (market, worst), *others = worst_first
+    said = [f"{market or 'The index'} is {worst.words()}."]
+    for opening, happened in (("The event has also happened in", True), ("Also falling:", False)):
+        if listed := [f"{name} ({month.movement()})" for name, month in others if month.happened == happened]:
+            said.append(f"{opening} {', '.join(listed)}.")
+    return said
+
+
 def drawdown_of(closes: np.ndarray) -> float:
     """The deepest fall from a peak, as a positive fraction."""
     return float((1 - closes / np.maximum.accumulate(closes)).max())

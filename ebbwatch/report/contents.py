@@ -10,7 +10,6 @@ from ebbwatch.evaluation.readings import Reading
 from ebbwatch.evaluation.study_file import StudyFile
 from ebbwatch.evaluation.validation import Validation
 from ebbwatch.findings import Finding
-from ebbwatch.market.month_so_far import MonthSoFar
 from ebbwatch.records.attempts import Tally
 from ebbwatch.records.log import Forecast
 from ebbwatch.records.openings import Tested
@@ -58,7 +57,7 @@ class Material(Generic[ScoresT]):
     edits_since_test: str | None
     provenance: dict[str, str]
     output: Callable[[str], Any]
-    months_so_far: dict[str, MonthSoFar]
+    falls: list[str]
     readings: list[Reading]
 
 
