@@ -35,6 +35,7 @@ class Material(Generic[ScoresT]):
 
     `forecasts` is the `log` as JSON. `output` gives a stage's current output by the stage's name. `not_run` names the
     stages that a failure kept from running, and `as_tested` says what an edited study had found and forecast.
+    `falls` is the month so far in sentences, and `readings` are those that hold today.
     """
 
     study: StudyFile[Any, ScoresT]

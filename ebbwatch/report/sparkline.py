@@ -7,7 +7,7 @@ from ebbwatch.evaluation.readings import Reading
 WIDTH, HEIGHT = 100, 24
 _WEEKS = 50
 # In multiples of the usual volatility. What lies beyond is drawn at the edge.
-_LOWEST, _HIGHEST = 0.6, 2.5
+_LOWEST, _HIGHEST = 0.6, 4.0
 
 
 def share(times_usual: float) -> float:

@@ -5,6 +5,7 @@ import pytest
 from ebbwatch.index.labels import outcomes
 from ebbwatch.index.month_so_far import against_label
 from ebbwatch.index.settings import Label
+from ebbwatch.market.month_so_far import in_sentences
 
 
 def closes(*values):
@@ -16,6 +17,17 @@ def test_a_drawdown_that_has_been_won_back_has_still_happened():
     assert month.words() == (
         "up 5.0% in the month to 2021-05-05, with a drawdown of 10.0%: a drawdown over 8% has already happened"
     )
+
+
+def test_markets_that_fall_together_take_few_sentences_and_the_worst_comes_first():
+    ends = {"a": 101, "b": 97, "c": 90, "d": 85, "e": 99}
+    label = Label(kind="drawdown", level=0.08)
+    assert in_sentences({name: against_label(closes(100, end), label) for name, end in ends.items()}) == [
+        "d is down 15.0% in the month to 2021-05-03, with a drawdown of 15.0%: "
+        "a drawdown over 8% has already happened.",
+        "The event has also happened in c (down 10.0%).",
+        "Also falling: b (down 3.0%).",
+    ]
 
 
 def test_a_loss_is_not_settled_before_the_months_end():
