@@ -73,6 +73,13 @@ def test_the_usual_level_is_near_the_markets_own_typical_month(march):
         assert reading.position * reading.volatility <= reading.usual_volatility + 1e-12
 
 
+def test_code_that_no_longer_gives_the_tested_model_gives_no_reading(march, tmp_path, monkeypatch):
+    desk = march[0].copy(tmp_path)
+    assert len(current_readings(desk.state())) == len(NAMES)
+    monkeypatch.setattr("ebbwatch.risk.regression._FLOORS", np.array([0.05, 0.05]))
+    assert refreshed(desk, "2020-03-30")["readings"] == []
+
+
 def test_a_sealed_study_has_no_reading_and_no_month_so_far(sealed):
     write_markets(sealed, "2020-03-16")
     answer = refreshed(sealed, "2020-03-16")
