@@ -10,7 +10,7 @@ from rich.text import Text
 
 from ebbwatch.live.headline import alerts_of, headline_of
 from ebbwatch.report.states import STATE_NAMES, State
-from ebbwatch.scoring.wording import VERDICTS, counted
+from ebbwatch.scoring.wording import counted
 from ebbwatch.workspace.stored_study import StoredStudy
 
 _STYLES = {"failed": "bold red", "edited": "yellow", "stale": "yellow", "held": "yellow", "current": "green"}
@@ -28,7 +28,7 @@ class Row:
 
     @classmethod
     def of(cls, stored: StoredStudy, state: State, warnings: Sequence[str]) -> "Row":
-        verdict = VERDICTS[stored.test.scores.verdict].lower() if stored.test else ""
+        verdict = stored.test.scores.verdict.replace("_", " ") if stored.test else ""
         verdict += ", reused" if stored.test and stored.test.reuse else ""
         forecast = headline_of(stored, state) if stored.log else ""
         further = len(warnings) if state.name in ("current", "sealed") else 0
@@ -44,12 +44,12 @@ class Row:
 def status_table(rows: Sequence[Row]) -> list[RenderableType]:
     rows = sorted(rows, key=lambda row: row.urgency)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for heading in ("study", "state", "last bar", "latest forecast", "verdict"):
-        table.add_column(heading, overflow="fold", no_wrap=heading in ("state", "last bar"))
+    for heading in ("study", "state", "latest forecast", "verdict"):
+        table.add_column(heading, overflow="fold", no_wrap=heading == "state")
     for row in rows:
         state = Text(row.state.name, _STYLES.get(row.state.name, ""))
         forecast = Text(row.forecast, "bold red" if row.alert else "" if row.state.in_force else "dim")
-        table.add_row(Text(row.study), state, str(row.state.last_bar or ""), forecast, row.verdict)
+        table.add_row(Text(row.study), state, forecast, row.verdict)
     to_do = [row for row in rows if row.state.needs_action]
     summary = f"{len(to_do)} of {len(rows)} studies {'needs' if len(to_do) == 1 else 'need'} action"
     lines: list[RenderableType] = [Text(f"{summary if to_do else 'Nothing needs action'}.", "bold"), table]
