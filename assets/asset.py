@@ -15,6 +15,7 @@ from data_checks.data_docs import write_data_docs
 from data_checks.suite import Suite
 from ebbwatch import clock
 from ebbwatch.errors import DataError, EbbwatchError, GateRefusal, StaleInput, StudyError, exit_status_of
+from ebbwatch.exchanges import keep_exchanges
 from ebbwatch.files import digest
 from ebbwatch.findings import Checked, Finding
 from ebbwatch.live import webhook
@@ -45,7 +46,8 @@ class Asset:
     suites: Sequence[Suite]
     phase: Phase
 
-    def definition(self, project: Project, study: str, kind: str) -> dg.AssetsDefinition:
+    def definition(self, project: Project, study: str, kind: str, badges: Sequence[str] = ()) -> dg.AssetsDefinition:
+        """The study's `badges` are worn by the asset that has the checks of its state."""
         key = dg.AssetKey([study, self.name])
         of_state = state_checks.CHECKS if self.name == state_checks.ASSET else {}
 
@@ -54,6 +56,7 @@ class Asset:
             description=self.description,
             deps=[dg.AssetKey([study, parent]) for parent in self.after],
             group_name=study,
+            kinds=set(badges) if of_state else None,
             code_version=code_version(),
             check_specs=[
                 dg.AssetCheckSpec(check.name, asset=key, description=check.holds, blocking=check.severity == "error")
@@ -87,6 +90,7 @@ class Asset:
 
     def _materialize(self, step: Step) -> dg.MaterializeResult[Any]:
         cache_compilations(step.project.cache / "jax")
+        keep_exchanges(step.project.cache / "calendars")
         metadata = self.materialize(step)
         step.store.note(self.name, step.checked)
         LastRun(step.store).note_success(self.name, in_refresh=step.request.refresh)

@@ -1,5 +1,7 @@
 """The code location that the Dagster UI and daemon load."""
 
+import os
+
 from ebbwatch.startup import quick_imports
 
 with quick_imports():
@@ -8,6 +10,7 @@ with quick_imports():
     from ebbwatch.workspace.examples import project_to_serve
     from ebbwatch.workspace.project import STUDY_NAME
     from pipelines.automation import automate
+    from pipelines.badges import RELOADED, read_badges
     from pipelines.jobs import define
 
 
@@ -15,4 +18,5 @@ with quick_imports():
 def defs() -> dg.Definitions:
     project = project_to_serve()
     studies = [name for name in project.names() if STUDY_NAME.fullmatch(name)]
-    return dg.Definitions.merge(define(project, studies), automate(project, studies))
+    badges = read_badges(project) if os.environ.get(RELOADED) else {}
+    return dg.Definitions.merge(define(project, studies, badges), automate(project, studies))

@@ -14,6 +14,7 @@ from assets.step import Request
 from ebbwatch.reading.files import some
 from ebbwatch.workspace.kinds import kind_of
 from ebbwatch.workspace.project import Project
+from pipelines.badges import Badges
 
 _STUDIES_IN_A_TAG = 8
 
@@ -65,10 +66,14 @@ def study_tag(studies: Sequence[str]) -> dict[str, str]:
     return {"study": some(studies, _STUDIES_IN_A_TAG)}
 
 
-def define(project: Project, studies: Sequence[str]) -> dg.Definitions:
+def define(project: Project, studies: Sequence[str], badges: Badges | None = None) -> dg.Definitions:
     """`check`, `run` and `refresh` over all these studies, and an `open_test` job for each alone."""
     kinds = {study: kind_of(project, study) for study in studies}
-    assets = [asset.definition(project, study, kind) for study, kind in kinds.items() for asset in assets_of(kind)]
+    assets = [
+        asset.definition(project, study, kind, (badges or {}).get(study, ()))
+        for study, kind in kinds.items()
+        for asset in assets_of(kind)
+    ]
     jobs = [_job(job, project, studies, job) for job in ("check", "run", "refresh") if studies]
     jobs += [_job(f"{study}_open_test", project, [study], "open_test") for study in studies]
     return dg.Definitions(assets, jobs=jobs, resources={"request": Request()}, executor=_executor(project))

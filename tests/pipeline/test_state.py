@@ -11,6 +11,7 @@ import pytest
 
 from ebbwatch.live.state import state_of
 from pipelines.automation import automate
+from pipelines.badges import read_badges
 from pipelines.jobs import define
 from tests.desk import make_bars, on
 
@@ -46,6 +47,10 @@ def test_every_state_is_the_same_in_status_the_report_and_dagster(desk):
             state_on(report_of(desk)),
         }
         assert check.passed == (state in ("draft", "sealed", "current", "retired"))
+        badges = define(desk.project, ["s"], read_badges(desk.project)).resolve_assets_def(["s", "forecasts"])
+        assert {kind for spec in badges.specs for kind in spec.kinds} - {"ALERT"} == (
+            set() if check.passed else {state}
+        )
         return state
 
     with on("2020-12-31", hour=23):

@@ -19,7 +19,9 @@ def test_a_long_name_fits_a_phone_and_closed_sections_print(opened):
         assert page.evaluate("document.documentElement.scrollWidth") == 390
 
         def hidden():
-            return page.evaluate("[...document.querySelectorAll('details > *')].filter(e => !e.checkVisibility()).length")
+            return page.evaluate(
+                "[...document.querySelectorAll('details > *')].filter(e => !e.checkVisibility()).length"
+            )
 
         assert hidden() > 0
         page.emulate_media(media="print")
