@@ -116,11 +116,12 @@ class Asset:
             cause = Checked([] if step.checked.blocks else [Finding(self.name, False, "error", str(error))])
             with suppress(EbbwatchError, OSError):
                 step.store.note(self.name, step.checked + cause)
-                publish(step.stored())
+                publish(step.stored(), overview=step.request.overview)
         elif not isinstance(error, StaleInput):
             with suppress(EbbwatchError, OSError):
                 write_state(project, study)
-                write_overview(project)
+                if not step or step.request.overview:
+                    write_overview(project)
 
 
 def asset(
@@ -130,11 +131,12 @@ def asset(
     return lambda work: Asset(work.__name__, inspect.getdoc(work), work, after, suites, phase)
 
 
-def publish(stored: StoredStudy) -> None:
+def publish(stored: StoredStudy, *, overview: bool) -> None:
     """Write the study's Data Docs and report, and the page that lists all studies."""
     write_data_docs(stored.folder / "data_docs" / "index.html", stored.study.title, stored.store.noted())
     write_report(stored)
-    write_overview(stored.project)
+    if overview:
+        write_overview(stored.project)
 
 
 def _check_results(checked: Checked) -> Iterator[dg.AssetCheckResult]:

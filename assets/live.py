@@ -18,6 +18,7 @@ from ebbwatch.live import watch, webhook
 from ebbwatch.live.forecasts import Refreshed, refresh
 from ebbwatch.live.holds import first_of_each_market
 from ebbwatch.live.last_run import LastRun
+from ebbwatch.live.readings import take_readings
 from ebbwatch.scoring.wording import how_to_open, retired_note
 
 _FORECASTS_SHOWN = 300
@@ -40,6 +41,7 @@ def forecasts(step: Step) -> Metadata:
         return {"issued": 0, "forecasts": "sealed", "to open the test": in_ui_terms(how_to_open(step.study.name))}
     refreshed = refresh(step.gate, step.store, stored.test, latest, step.accepted)
     step.check([FORECASTS], {"edits": None, "refreshed": refreshed})
+    take_readings(stored, is_as_tested=not refreshed.mismatch)
     LastRun(step.store).note_holds(first_of_each_market(refreshed.held))
     _end_own_failure(step, "forecasts")
     for hold in first_of_each_market(refreshed.held):
@@ -68,7 +70,7 @@ def report(step: Step) -> Metadata:
     _require_sound_inputs(step)
     _end_own_failure(step, "report")
     stored = step.stored()
-    publish(stored)
+    publish(stored, overview=step.request.overview)
     trouble = webhook.deliver(stored.records)
     return {"path": dg.MetadataValue.path(stored.folder / "report.html")} | ({"webhook": trouble} if trouble else {})
 

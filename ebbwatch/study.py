@@ -7,9 +7,14 @@ from typing import ClassVar, Self
 
 from ebbwatch.evaluation.graph import Graph
 from ebbwatch.evaluation.history import Frames, History
+from ebbwatch.evaluation.readings import Reading
 from ebbwatch.evaluation.stages import LatestRows, table_of
 from ebbwatch.evaluation.study_file import SettingsT, StudyFile
+from ebbwatch.market.month_so_far import MonthSoFar
+from ebbwatch.models.kinds import ModelSettings
+from ebbwatch.records.openings import Tested
 from ebbwatch.report.contents import Contents, Material
+from ebbwatch.report.trust import Trust
 from ebbwatch.scoring.scores import ScoresT
 from ebbwatch.splits import Table
 from ebbwatch.stages import Values, run_in_turn
@@ -69,6 +74,23 @@ class Study(StudyFile[SettingsT, ScoresT]):
     @abstractmethod
     def page(self, material: Material[ScoresT]) -> Contents:
         """Its part of the report."""
+
+    def months_so_far(self, history: History) -> dict[str, MonthSoFar]:
+        """By market, what has happened since the latest decision, if the study follows daily bars."""
+        return {}
+
+    def readings(self, history: History, candidate: ModelSettings, model: bytes) -> list[Reading]:
+        """Each market's risk as of its latest bar, by a stored model, if that can be asked between month ends."""
+        return []
+
+    @property
+    def market_titles(self) -> dict[str, str]:
+        """By name, the markets that have readings."""
+        return {}
+
+    def trust(self, test: Tested[ScoresT], market: str) -> Trust | None:
+        """How far to believe the reading of one of those."""
+        return None
 
     def inputs(self) -> Values:
         task = self.task

@@ -5,7 +5,9 @@ from typing import Any
 
 from ebbwatch.errors import EbbwatchError
 from ebbwatch.live.attempts import history_of
+from ebbwatch.live.readings import news
 from ebbwatch.live.standing_checks import checks_that_stand, stages_not_run
+from ebbwatch.live.standings import leave_headline, standing_of
 from ebbwatch.live.state import state_of, state_of_stored
 from ebbwatch.records.openings import verdicts_of_all_tests
 from ebbwatch.report import overview, page
@@ -27,6 +29,7 @@ def write_report(stored: StoredStudy) -> Path:
     not_run = stages_not_run(stored) if state.name == "failed" else []
     if state.name == "failed" and not stored.output("validation") and stamp_report(path, state, not_run):
         return path
+    falls, readings = news(stored, state)
     material = Material(
         study=stored.study,
         question=stored.study.question,
@@ -48,10 +51,13 @@ def write_report(stored: StoredStudy) -> Path:
         edits_since_test=None if stored.test else stored.gate.edits_since_test(),
         provenance=stored.provenance,
         output=stored.output,
+        falls=falls,
+        readings=readings,
     )
     contents = stored.study.page(material)
-    overview.leave_summary(stored.folder, stored.project.study_file(stored.study.name), material, contents.headline)
-    return page.write_report(stored.folder, material, contents)
+    report = page.write_report(stored.folder, material, contents)
+    leave_headline(stored, contents.headline)
+    return report
 
 
 def write_state(project: Project, name: str) -> None:
@@ -65,11 +71,11 @@ def write_state(project: Project, name: str) -> None:
 
 
 def write_overview(project: Project) -> Path:
+    """Write the desk page. Only the studies that have changed since the last one are loaded."""
     with project.lock("overview"):
-        study_files = {name: project.studies / f"{name}.toml" for name in project.names()}
-        return overview.write_overview(
-            project.reports, project.root.name, study_files, verdicts_of_all_tests(records_of(project))
-        )
+        standings = [standing_of(project, name) for name in project.names()]
+        verdicts = verdicts_of_all_tests(records_of(project))
+        return overview.write_overview(project.reports, project.root.name, standings, verdicts)
 
 
 def _as_tested(stored: StoredStudy) -> list[str]:
