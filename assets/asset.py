@@ -46,7 +46,8 @@ class Asset:
     suites: Sequence[Suite]
     phase: Phase
 
-    def definition(self, project: Project, study: str, kind: str) -> dg.AssetsDefinition:
+    def definition(self, project: Project, study: str, kind: str, badges: Sequence[str] = ()) -> dg.AssetsDefinition:
+        """The study's `badges` are worn by the asset that has the checks of its state."""
         key = dg.AssetKey([study, self.name])
         of_state = state_checks.CHECKS if self.name == state_checks.ASSET else {}
 
@@ -55,6 +56,7 @@ class Asset:
             description=self.description,
             deps=[dg.AssetKey([study, parent]) for parent in self.after],
             group_name=study,
+            kinds=set(badges) if of_state else None,
             code_version=code_version(),
             check_specs=[
                 dg.AssetCheckSpec(check.name, asset=key, description=check.holds, blocking=check.severity == "error")

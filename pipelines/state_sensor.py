@@ -15,6 +15,7 @@ from ebbwatch.reading.files import some
 from ebbwatch.report.stamping import shows_another_state
 from ebbwatch.workspace.project import Project
 from ebbwatch.workspace.stored_study import StoredStudy
+from pipelines.badges import read_badges, write_badges
 from pipelines.jobs import run_config, study_tag
 
 _SECONDS = 60
@@ -31,7 +32,7 @@ def study_states(project: Project, studies: Sequence[str]) -> dg.SensorDefinitio
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         shown, events, runs = json.loads(context.cursor or "{}"), [], []
-        by_state, rewritten = defaultdict(list), False
+        by_state, badges, rewritten = defaultdict(list), read_badges(project), False
         for study in studies:
             last_run = _last_run(context.instance, dg.AssetKey([study, state_checks.ASSET]))
             if last_run and not last_run.is_finished:
@@ -39,6 +40,9 @@ def study_states(project: Project, studies: Sequence[str]) -> dg.SensorDefinitio
             checks = state_checks.evaluations(project, study)
             state = str(checks[0].metadata["state"].value)
             by_state[state].append(study)
+            badges[study] = [
+                state if each.check_name == "up_to_date" else "ALERT" for each in checks if not each.passed
+            ]
             said = digest([(each.passed, each.severity.value, each.description) for each in checks])
             # A run that fails before `forecasts` leaves its checks with no result, so they follow every run.
             now = [said, last_run and last_run.run_id]
@@ -47,6 +51,7 @@ def study_states(project: Project, studies: Sequence[str]) -> dg.SensorDefinitio
             shown[study] = now
             rewritten |= _rewrite_report(project, study, state)
             runs += _mended(project, context.instance, study) if state != "failed" else []
+        write_badges(project, badges)
         if rewritten:
             with suppress(EbbwatchError, OSError):
                 write_overview(project)
