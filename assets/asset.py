@@ -13,19 +13,17 @@ from assets.step import Request, Step
 from assets.ui_terms import in_ui_terms
 from data_checks.data_docs import write_data_docs
 from data_checks.suite import Suite
-from ebbwatch import clock
 from ebbwatch.errors import DataError, EbbwatchError, GateRefusal, StaleInput, StudyError, exit_status_of
 from ebbwatch.exchanges import keep_exchanges
 from ebbwatch.files import digest
 from ebbwatch.findings import Checked, Finding
-from ebbwatch.live import webhook
 from ebbwatch.live.last_run import LastRun
+from ebbwatch.live.notifications.failures import announce_failure, is_news
 from ebbwatch.live.publishing import write_overview, write_report, write_state
 from ebbwatch.models.fitting import cache_compilations
 from ebbwatch.versions import code_version
 from ebbwatch.workspace.kinds import load_study
 from ebbwatch.workspace.project import Project
-from ebbwatch.workspace.records import records_of
 from ebbwatch.workspace.stored_study import StoredStudy
 
 Metadata = dict[str, Any]
@@ -77,6 +75,8 @@ class Asset:
                 if step:
                     self._note_failure(step, error)
                 self._report_failure(project, study, step, error)
+                if is_news(error, refresh=request.refresh, at_keyboard=request.at_keyboard):
+                    announce_failure(project, study, f"{study}: the run failed at {self.name}. {error}")
                 yield from _check_results(step.checked) if step else ()
                 if isinstance(error, EbbwatchError | OSError):
                     told: Metadata = {"exit_status": exit_status_of(error), "on the command line": str(error)}
@@ -107,11 +107,7 @@ class Asset:
             LastRun(step.store).note_failure(self.name, cause, in_refresh=step.request.refresh, refused=refused)
 
     def _report_failure(self, project: Project, study: str, step: Step | None, error: Exception) -> None:
-        """Leave word of a failure in the report and at the webhook, without hiding it behind another."""
-        with suppress(EbbwatchError, OSError):
-            text, records = f"{study}: the run failed at {self.name}. {error}", records_of(project)
-            webhook.announce(records, study, "run_failed", [text, f"{clock.now():%Y-%m}"], text)
-            webhook.deliver(records)
+        """Leave word of a failure in the report, without hiding it behind another."""
         if step and isinstance(error, DataError | StudyError):
             cause = Checked([] if step.checked.blocks else [Finding(self.name, False, "error", str(error))])
             with suppress(EbbwatchError, OSError):

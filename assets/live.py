@@ -14,10 +14,12 @@ from assets.ui_terms import in_ui_terms
 from data_checks.records import FORECASTS
 from data_checks.suite import Suite
 from ebbwatch.errors import GateRefusal, StaleInput
-from ebbwatch.live import watch, webhook
+from ebbwatch.live import watch
 from ebbwatch.live.forecasts import Refreshed, refresh
 from ebbwatch.live.holds import first_of_each_market
 from ebbwatch.live.last_run import LastRun
+from ebbwatch.live.notifications import announcements
+from ebbwatch.live.notifications.delivery import deliver, trouble_in
 from ebbwatch.live.readings import take_readings
 from ebbwatch.scoring.wording import how_to_open, retired_note
 
@@ -41,11 +43,10 @@ def forecasts(step: Step) -> Metadata:
         return {"issued": 0, "forecasts": "sealed", "to open the test": in_ui_terms(how_to_open(step.study.name))}
     refreshed = refresh(step.gate, step.store, stored.test, latest, step.accepted)
     step.check([FORECASTS], {"edits": None, "refreshed": refreshed})
+    announcements.announce_holds(stored, first_of_each_market(refreshed.held))
     take_readings(stored, is_as_tested=not refreshed.mismatch)
     LastRun(step.store).note_holds(first_of_each_market(refreshed.held))
     _end_own_failure(step, "forecasts")
-    for hold in first_of_each_market(refreshed.held):
-        watch.announce_hold(stored, hold)
     held = dg.MetadataValue.json([asdict(hold) for hold in refreshed.held])
     return {
         **at_a_glance(step.stored()),
@@ -71,7 +72,7 @@ def report(step: Step) -> Metadata:
     _end_own_failure(step, "report")
     stored = step.stored()
     publish(stored, overview=step.request.overview)
-    trouble = webhook.deliver(stored.records)
+    trouble = trouble_in(deliver(stored.records))
     return {"path": dg.MetadataValue.path(stored.folder / "report.html")} | ({"webhook": trouble} if trouble else {})
 
 
@@ -94,9 +95,10 @@ def assets(watching: Sequence[Suite]) -> list[Asset]:
 
     @asset(after=["latest_rows", "forecasts"], phase="live", suites=watching)
     def monitoring(step: Step) -> Metadata:
-        """Stale or revised data, unfamiliar features and a live record that falls behind; and the webhook."""
+        """Stale or revised data, unfamiliar features and a live record that falls behind; and messages."""
         stored, history = step.stored(), step.study.history(step.store.read(step.study.graph.latest_rows).history)
-        watch.announce_state(stored, history)
+        announcements.announce_stale_data(stored, history)
+        announcements.announce_alerts(stored, history)
         watched = watch.watched(stored, history)
         step.check(watching, {"settings": step.study.settings, "history": history, "watched": watched})
         return {"last bar": f"{history.days[-1]:%Y-%m-%d}"}

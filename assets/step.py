@@ -31,6 +31,7 @@ class Request(dg.ConfigurableResource[Any]):
     download: bool = Field(default=True, description="If false, a refresh takes the data files as they are.")
     accept: str | None = Field(default=None, description="A reason to issue forecasts that are held.")
     overview: bool = Field(default=True, description="If false, whoever launched the run writes the desk page.")
+    at_keyboard: bool = Field(default=False, description="Someone sees the run end, so a failure sends no message.")
     command: str | None = Field(default=None, description="Runs that share this text download a file only once.")
 
 

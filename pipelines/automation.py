@@ -11,7 +11,6 @@ import dagster as dg
 import pandas as pd
 
 from ebbwatch.errors import EbbwatchError
-from ebbwatch.live import webhook
 from ebbwatch.live.state import state_of
 from ebbwatch.reading.files import some
 from ebbwatch.reading.table import read_table, sharing_tables
@@ -22,6 +21,7 @@ from ebbwatch.workspace.project import Project
 from ebbwatch.workspace.records import records_of
 from ebbwatch.workspace.store import Store
 from ebbwatch.workspace.stored_study import StoredStudy
+from pipelines.messages import message_sensors
 from pipelines.run_requests import refreshes
 from pipelines.state_sensor import study_states
 from pipelines.timetable import Closing, Timetable, timetable_of
@@ -40,7 +40,7 @@ def automate(project: Project, studies: Sequence[str]) -> dg.Definitions:
             by_closing[closing][name] = timetable
     schedules = [_monthly(project, zone, names) for zone, names in by_zone.items()]
     schedules += [_after_close(project, closing, own) for closing, own in by_closing.items()]
-    sensors = [_data_changed(project, studies), study_states(project, studies), *_webhook_sensors(project)]
+    sensors = [_data_changed(project, studies), study_states(project, studies), *message_sensors(project)]
     return dg.Definitions(schedules=schedules, sensors=sensors if studies else [])
 
 
@@ -184,21 +184,3 @@ def _is_readable(study: Study[Any, Any]) -> bool:
     except EbbwatchError:
         return False
     return True
-
-
-def _webhook_sensors(project: Project) -> list[dg.SensorDefinition]:
-    @dg.sensor(minimum_interval_seconds=300, default_status=dg.DefaultSensorStatus.RUNNING)
-    def webhook_retry() -> dg.SkipReason:
-        """Sends again any message that the webhook has not taken."""
-        return dg.SkipReason(webhook.deliver(records_of(project)) or "No message is waiting.")
-
-    @dg.run_failure_sensor(default_status=dg.DefaultSensorStatus.RUNNING)
-    def run_crashed(context: dg.RunFailureSensorContext) -> None:
-        """Announces a run that died. A step that fails announces that itself."""
-        if not context.get_step_failure_events():
-            run = context.dagster_run
-            text = f"A run of {run.job_name} in {project.root} stopped before it could finish."
-            webhook.announce(records_of(project), run.job_name, "run_failed", run.run_id, text)
-            webhook.deliver(records_of(project))
-
-    return [webhook_retry, run_crashed]

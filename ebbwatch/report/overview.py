@@ -7,7 +7,7 @@ from pathlib import Path
 from scipy.special import bdtrc
 
 from ebbwatch import clock
-from ebbwatch.files import write_whole
+from ebbwatch.files import write_unless_open
 from ebbwatch.market.month_so_far import MonthSoFar, worth_saying
 from ebbwatch.report import sparkline
 from ebbwatch.report.standing import DAYS_OF_A_READING, MarketRow, Standing
@@ -42,7 +42,7 @@ def write_overview(reports: Path, title: str, studies: Sequence[Standing], verdi
         false_skill=FALSE_SKILL,
         by_luck=bdtrc(skilled - 1, len(verdicts), FALSE_SKILL),
     )
-    return write_whole(reports / "index.html", page.encode())
+    return write_unless_open(reports / "index.html", page.encode())
 
 
 def _riskiest_first(row: MarketRow) -> float:
