@@ -25,6 +25,12 @@ def state_on(page):
     return name
 
 
+def state_on_the_desk_page(desk):
+    page = (desk.project.reports / "index.html").read_text(encoding="utf-8")
+    (name,) = re.findall(r'data-study="s" data-state="(\w+)"', page)
+    return name
+
+
 def checks_in_dagster(desk):
     """What the sensor tells the UI, by check."""
     defs = dg.Definitions.merge(define(desk.project, ["s"]), automate(desk.project, ["s"]))
@@ -38,19 +44,19 @@ def with_negative_close(bars, day):
     return bars.assign(close=bars["close"].mask(bars.index == day, -1))
 
 
-def test_every_state_is_the_same_in_status_the_report_and_dagster(desk):
+def test_every_state_is_the_same_in_status_on_both_pages_and_in_dagster(desk):
     def everywhere():
         check = checks_in_dagster(desk)["up_to_date"]
         (state,) = {
             desk.say("status", "s", "--json").json["state"],
             check.metadata["state"].value,
             state_on(report_of(desk)),
+            state_on_the_desk_page(desk),
         }
         assert check.passed == (state in ("draft", "sealed", "current", "retired"))
-        badges = define(desk.project, ["s"], read_badges(desk.project)).resolve_assets_def(["s", "forecasts"])
-        assert {kind for spec in badges.specs for kind in spec.kinds} - {"ALERT"} == (
-            set() if check.passed else {state}
-        )
+        specs = define(desk.project, ["s"], read_badges(desk.project)).resolve_all_asset_specs()
+        badges = {kind for spec in specs for kind in spec.kinds} - {"ALERT"}
+        assert badges == (set() if check.passed else {state})
         return state
 
     with on("2020-12-31", hour=23):

@@ -80,7 +80,7 @@ def test_the_page_shows_the_scores_of_the_predictions_it_exports(project):
         assert f"AUC {roc_auc_score(rows['y'], rows['probability']):.2f} (95%" in text
         assert f"fired in {rows['alert'].sum()} of {len(rows)} months" in text or name != "test"
     latest = pd.read_csv(folder / "forecasts.csv").iloc[-1]
-    assert f"Latest forecast {latest['probability']:.0%}" in text
+    assert f"Last forecast, not current {latest['probability']:.0%}" in text
     assert "For 2026-01" in text
 
 
