@@ -44,7 +44,8 @@ class Asset:
     suites: Sequence[Suite]
     phase: Phase
 
-    def definition(self, project: Project, study: str, kind: str) -> dg.AssetsDefinition:
+    def definition(self, project: Project, study: str, kind: str, badges: Sequence[str] = ()) -> dg.AssetsDefinition:
+        """The study's `badges` are worn by the asset that has the checks of its state."""
         key = dg.AssetKey([study, self.name])
         of_state = state_checks.CHECKS if self.name == state_checks.ASSET else {}
 
@@ -53,6 +54,7 @@ class Asset:
             description=self.description,
             deps=[dg.AssetKey([study, parent]) for parent in self.after],
             group_name=study,
+            kinds=set(badges) if of_state else None,
             code_version=code_version(),
             check_specs=[
                 dg.AssetCheckSpec(check.name, asset=key, description=check.holds, blocking=check.severity == "error")
@@ -110,11 +112,12 @@ class Asset:
             cause = Checked([] if step.checked.blocks else [Finding(self.name, False, "error", str(error))])
             with suppress(EbbwatchError, OSError):
                 step.store.note(self.name, step.checked + cause)
-                publish(step.stored())
+                publish(step.stored(), overview=step.request.overview)
         elif not isinstance(error, StaleInput):
             with suppress(EbbwatchError, OSError):
                 write_state(project, study)
-                write_overview(project)
+                if not step or step.request.overview:
+                    write_overview(project)
 
 
 def asset(
@@ -124,11 +127,12 @@ def asset(
     return lambda work: Asset(work.__name__, inspect.getdoc(work), work, after, suites, phase)
 
 
-def publish(stored: StoredStudy) -> None:
+def publish(stored: StoredStudy, *, overview: bool) -> None:
     """Write the study's Data Docs and report, and the page that lists all studies."""
     write_data_docs(stored.folder / "data_docs" / "index.html", stored.study.title, stored.store.noted())
     write_report(stored)
-    write_overview(stored.project)
+    if overview:
+        write_overview(stored.project)
 
 
 def _check_results(checked: Checked) -> Iterator[dg.AssetCheckResult]:

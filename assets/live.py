@@ -71,7 +71,7 @@ def report(step: Step) -> Metadata:
     _require_sound_inputs(step)
     _end_own_failure(step, "report")
     stored = step.stored()
-    publish(stored)
+    publish(stored, overview=step.request.overview)
     trouble = trouble_in(deliver(stored.records))
     return {"path": dg.MetadataValue.path(stored.folder / "report.html")} | ({"webhook": trouble} if trouble else {})
 

@@ -25,6 +25,7 @@ from ebbwatch.errors import EbbwatchError, StudyError
 from ebbwatch.files import file_digest
 from ebbwatch.workspace.kinds import kind_of
 from ebbwatch.workspace.project import Project
+from pipelines.badges import RELOADED, read_badges
 from pipelines.home import PACKAGES, prepare_home
 from pipelines.timetable import Timetable, timetable_of
 
@@ -40,6 +41,7 @@ class _Services:
     def __init__(self, project: Project) -> None:
         self.home = prepare_home(project)
         self.environment = os.environ | {"DAGSTER_HOME": str(self.home), "EBBWATCH_PROJECT": str(project.root)}
+        self.environment[RELOADED] = "1"
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
 
     def start(self, name: str, program: str, *arguments: object) -> None:
@@ -73,7 +75,7 @@ class _Services:
 
 
 def serve(project: Project, port: int) -> int:
-    """Serve until interrupted, reloading when a study file comes or goes, or changes its kind or timetable."""
+    """Serve until interrupted, reloading when a study file comes or goes, or changes its kind, timetable or badges."""
     try:
         socket.create_server((HOST, port)).close()
     except OSError as error:
@@ -82,11 +84,11 @@ def serve(project: Project, port: int) -> int:
     # A background job starts with SIGINT ignored. Dagster would inherit that, and then ignore SIGTERM as well.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
-    loaded = _graph(project)
+    loaded = _graph(project), read_badges(project)
     with suppress(KeyboardInterrupt), _running(project, port) as services:
         while True:
             services.watch(_WATCH_SECONDS)
-            if (current := _graph(project)) != loaded and _reload(port):
+            if (current := (_graph(project), read_badges(project))) != loaded and _reload(port):
                 loaded = current
     return 0
 
@@ -131,7 +133,7 @@ def _is_listening(address: dict[str, Any]) -> bool:
 
 
 def _graph(project: Project) -> dict[str, tuple[str, Timetable]]:
-    """All that the definitions are made from."""
+    """What the definitions take from the study files."""
     graph = {}
     for name in project.names():
         with suppress(OSError):

@@ -6,6 +6,7 @@ from typing import Any, Generic
 
 import pandas as pd
 
+from ebbwatch.evaluation.readings import Reading
 from ebbwatch.evaluation.study_file import StudyFile
 from ebbwatch.evaluation.validation import Validation
 from ebbwatch.findings import Finding
@@ -34,6 +35,7 @@ class Material(Generic[ScoresT]):
 
     `forecasts` is the `log` as JSON. `output` gives a stage's current output by the stage's name. `not_run` names the
     stages that a failure kept from running, and `as_tested` says what an edited study had found and forecast.
+    `falls` is the month so far in sentences, and `readings` are those that hold today.
     """
 
     study: StudyFile[Any, ScoresT]
@@ -56,16 +58,16 @@ class Material(Generic[ScoresT]):
     edits_since_test: str | None
     provenance: dict[str, str]
     output: Callable[[str], Any]
+    falls: list[str]
+    readings: list[Reading]
 
 
 @dataclass(frozen=True)
 class Headline:
-    """A study's row in the overview. `strength` ranks opened tests: the interval's low end, less chance."""
+    """A study's row in the research standings. `strength` ranks opened tests: the interval's low end, less chance."""
 
     score: str = ""
     strength: float | None = None
-    forecast: str = ""
-    alert: bool = False
 
 
 @dataclass(frozen=True)
