@@ -19,7 +19,7 @@ class Arrays:
 
     def to_bytes(self) -> bytes:
         archive = io.BytesIO()
-        np.savez(archive, **self.named)  # type: ignore[arg-type]
+        np.savez(archive, allow_pickle=False, **self.named)
         return archive.getvalue()
 
     @classmethod
