@@ -11,6 +11,7 @@ import dagster as dg
 from assets import state_checks
 from assets.step import Request, Step
 from assets.ui_terms import in_ui_terms
+from assets.workbench import Workbench
 from data_checks.data_docs import write_data_docs
 from data_checks.suite import Suite
 from ebbwatch.errors import DataError, EbbwatchError, GateRefusal, StaleInput, StudyError, exit_status_of
@@ -20,9 +21,9 @@ from ebbwatch.findings import Checked, Finding
 from ebbwatch.live.last_run import LastRun
 from ebbwatch.live.notifications.failures import announce_failure, is_news
 from ebbwatch.live.publishing import write_overview, write_report, write_state
+from ebbwatch.live.standings import leave_standing
 from ebbwatch.models.fitting import cache_compilations
 from ebbwatch.versions import code_version
-from ebbwatch.workspace.kinds import load_study
 from ebbwatch.workspace.project import Project
 from ebbwatch.workspace.stored_study import StoredStudy
 
@@ -56,6 +57,8 @@ class Asset:
             group_name=study,
             kinds=set(badges) if of_state else None,
             code_version=code_version(),
+            # A run of several studies finishes one before it starts the next.
+            op_tags={"dagster/priority": int(bool(self.after))},
             check_specs=[
                 dg.AssetCheckSpec(check.name, asset=key, description=check.holds, blocking=check.severity == "error")
                 for suite in self.suites
@@ -63,10 +66,12 @@ class Asset:
             ]
             + [dg.AssetCheckSpec(name, asset=key, description=holds) for name, holds in of_state.items()],
         )
-        def run(context: dg.AssetExecutionContext, request: Request) -> Iterator[Any]:
+        def run(
+            context: dg.AssetExecutionContext, request: Request, workbench: dg.ResourceParam[Workbench]
+        ) -> Iterator[Any]:
             step = None
             try:
-                step = Step(project, load_study(project, study), request, context)
+                step = Step(project, workbench.store_of(project, study), workbench, request, context)
                 if step.study.kind != kind:
                     step = None
                     raise StudyError(f"studies/{study}.toml has changed its kind. Reload the definitions.")
@@ -84,7 +89,7 @@ class Asset:
                 raise
             yield result
             yield from _check_results(step.checked)
-            yield from state_checks.results(project, study) if of_state else ()
+            yield from state_checks.results(step.stored()) if of_state else ()
 
         return run
 
@@ -131,6 +136,7 @@ def publish(stored: StoredStudy, *, overview: bool) -> None:
     """Write the study's Data Docs and report, and the page that lists all studies."""
     write_data_docs(stored.folder / "data_docs" / "index.html", stored.study.title, stored.store.noted())
     write_report(stored)
+    leave_standing(stored)
     if overview:
         write_overview(stored.project)
 

@@ -1,4 +1,4 @@
-"""The steps that pass through the gate: spending the months of development, each attempt, and the test."""
+"""The steps that pass through the gate: spending the months of development, and the test."""
 
 import logging
 from collections.abc import Callable
@@ -11,7 +11,6 @@ from assets.asset import Asset, Metadata, asset
 from assets.step import Step
 from assets.ui_terms import in_ui_terms
 from data_checks.records import TEST
-from ebbwatch.evaluation.validation import Validation
 from ebbwatch.live import opening
 from ebbwatch.records.openings import Tested
 from ebbwatch.scoring.wording import how_to_open
@@ -22,12 +21,6 @@ _log = logging.getLogger("ebbwatch")
 def admit_to_fitting(step: Step) -> None:
     if not step.gate.admit(step.store.read(step.study.graph.splits), to_open=step.opens_test):
         _log.warning("The test of %s cannot be clean.", step.study.name)
-
-
-def record_attempt(step: Step, chosen: Validation[Any]) -> Metadata:
-    """Record the validation scores before any is shown, and give the count that belongs beside them."""
-    step.gate.record_attempt(chosen)
-    return {"attempts": f"{step.gate.tally(chosen)}."}
 
 
 def _show_forecasts_unsealed(step: Step) -> None:

@@ -24,6 +24,7 @@ from ebbwatch.live.readings import take_readings
 from ebbwatch.scoring.wording import how_to_open, retired_note
 
 _FORECASTS_SHOWN = 300
+_REFRESHES_KEPT = 30
 
 
 @asset(after=["latest_rows", "test_evaluation"], phase="live", suites=[FORECASTS])
@@ -43,13 +44,14 @@ def forecasts(step: Step) -> Metadata:
         return {"issued": 0, "forecasts": "sealed", "to open the test": in_ui_terms(how_to_open(step.study.name))}
     refreshed = refresh(step.gate, step.store, stored.test, latest, step.accepted)
     step.check([FORECASTS], {"edits": None, "refreshed": refreshed})
+    stored = step.stored()
     announcements.announce_holds(stored, first_of_each_market(refreshed.held))
     take_readings(stored, is_as_tested=not refreshed.mismatch)
     LastRun(step.store).note_holds(first_of_each_market(refreshed.held))
     _end_own_failure(step, "forecasts")
     held = dg.MetadataValue.json([asdict(hold) for hold in refreshed.held])
     return {
-        **at_a_glance(step.stored()),
+        **at_a_glance(stored),
         "issued": refreshed.issued,
         "held": held,
         "log": table(pd.DataFrame(stored.forecasts[::-1][:_FORECASTS_SHOWN])),
@@ -72,8 +74,19 @@ def report(step: Step) -> Metadata:
     _end_own_failure(step, "report")
     stored = step.stored()
     publish(stored, overview=step.request.overview)
+    if step.request.refresh:
+        _forget_old_refreshes(step)
     trouble = trouble_in(deliver(stored.records))
     return {"path": dg.MetadataValue.path(stored.folder / "report.html")} | ({"webhook": trouble} if trouble else {})
+
+
+def _forget_old_refreshes(step: Step) -> None:
+    """Dagster keeps every run's log for ever, and a refresh may come every day. No result is kept in those logs."""
+    if not (studies := step.run.tags.get("study")):
+        return
+    instance = step.context.instance
+    for run in instance.get_runs(dg.RunsFilter(job_name="refresh", tags={"study": studies}))[_REFRESHES_KEPT:]:
+        instance.delete_run(run.run_id)
 
 
 def _end_own_failure(step: Step, name: str) -> None:
@@ -96,7 +109,9 @@ def assets(watching: Sequence[Suite]) -> list[Asset]:
     @asset(after=["latest_rows", "forecasts"], phase="live", suites=watching)
     def monitoring(step: Step) -> Metadata:
         """Stale or revised data, unfamiliar features and a live record that falls behind; and messages."""
-        stored, history = step.stored(), step.study.history(step.store.read(step.study.graph.latest_rows).history)
+        step.store.require(step.study.graph.latest_rows)
+        stored = step.stored()
+        history = stored.history_in_files
         announcements.announce_stale_data(stored, history)
         announcements.announce_alerts(stored, history)
         watched = watch.watched(stored, history)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ebbwatch.evaluation.stages import Models, Splits
 from ebbwatch.evaluation.validation import Validation
+from ebbwatch.records.attempts import Tally
 from ebbwatch.records.openings import Tested
 from ebbwatch.report.figures import learning_curves
 from ebbwatch.scoring.scores import Scores
@@ -58,8 +59,9 @@ def of_models(models: Models) -> dict[str, Any]:
     return {"candidates": table(notes)}
 
 
-def of_validation(chosen: Validation[Scores]) -> dict[str, Any]:
+def of_validation(chosen: Validation[Scores], tally: Tally) -> dict[str, Any]:
     shown = {
+        "attempts": f"{tally}.",
         "model": chosen.model,
         "caution": FLATTERED,
         "evidence": chosen.scores.evidence(),

@@ -22,7 +22,7 @@ _PHASES: dict[str, Phase] = {"model": "fitting", "validation": "fitting", "lates
 _SHOWN: dict[str, Show] = {
     "splits": lambda step, splits: metadata.of_splits(splits),
     "model": lambda step, models: metadata.of_models(models),
-    "validation": lambda step, chosen: gated.record_attempt(step, chosen) | metadata.of_validation(chosen),
+    "validation": lambda step, chosen: metadata.of_validation(chosen, step.gate.tally(chosen)),
     "latest_rows": lambda step, latest: metadata.of_rows(latest.table.rows),
 }
 
@@ -46,7 +46,7 @@ def pipeline(
 
 @asset(after=[], phase="always")
 def study(step: Step) -> Metadata:
-    """The study file. Every stage reads it afresh, so an edit needs no reload."""
+    """The study file. Every run reads it afresh, so an edit needs no reload."""
     recipe = step.study.recipe
     settings = dg.MetadataValue.json(recipe.settings.model_dump(mode="json"))
     return {"title": step.study.title, "recipe": recipe.tag, "settings": settings}
@@ -72,6 +72,9 @@ def _stored(
             output = store.compute(stage, lambda name, values: step.check(suites[name], to_check(step, values)))
         entry = stored or store.write(stage, output, step.checked)
         step.checked = entry.checked
+        if stage is graph.validation:
+            # Before any score is shown.
+            step.gate.record_attempt(store.read(stage))
         shown = [each(step, store.read(stage)) for each in (_SHOWN.get(stage.name), show) if each]
         place = {"address": entry.address, "path": dg.MetadataValue.path(entry.folder), "computed": not stored}
         return {name: value for own in (*shown, place) for name, value in own.items()}

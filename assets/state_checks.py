@@ -22,11 +22,14 @@ _AT_REST = ("current", "sealed", "draft", "retired")
 
 def evaluations(project: Project, study: str) -> list[dg.AssetCheckEvaluation]:
     try:
-        stored = StoredStudy.load(project, study)
-        state = state_of_stored(stored)
-        alerts = alerts_of(stored, state)
+        return _evaluations(StoredStudy.load(project, study))
     except (EbbwatchError, OSError):
         return [_up_to_date(study, state_of(project, study))]
+
+
+def _evaluations(stored: StoredStudy) -> list[dg.AssetCheckEvaluation]:
+    study, state = stored.study.name, state_of_stored(stored)
+    alerts = alerts_of(stored, state)
     no_alert = dg.AssetCheckEvaluation(
         asset_key=dg.AssetKey([study, ASSET]),
         check_name="no_alert",
@@ -38,7 +41,7 @@ def evaluations(project: Project, study: str) -> list[dg.AssetCheckEvaluation]:
     return [_up_to_date(study, state), no_alert]
 
 
-def results(project: Project, study: str) -> list[dg.AssetCheckResult]:
+def results(stored: StoredStudy) -> list[dg.AssetCheckResult]:
     """The same, as an asset gives them."""
     return [
         dg.AssetCheckResult(
@@ -48,7 +51,7 @@ def results(project: Project, study: str) -> list[dg.AssetCheckResult]:
             description=each.description,
             metadata=each.metadata,
         )
-        for each in evaluations(project, study)
+        for each in _evaluations(stored)
     ]
 
 

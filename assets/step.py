@@ -8,6 +8,7 @@ from typing import Any
 import dagster as dg
 from pydantic import Field
 
+from assets.workbench import Workbench
 from data_checks.suite import Suite
 from ebbwatch.errors import DataError, GateRefusal
 from ebbwatch.findings import Checked
@@ -40,7 +41,8 @@ class Step:
     """One asset of one study, in one run."""
 
     project: Project
-    study: Study[Any, Any]
+    store: Store
+    workbench: Workbench
     request: Request
     context: dg.AssetExecutionContext
     checked: Checked = field(default_factory=Checked)
@@ -49,9 +51,9 @@ class Step:
     def run(self) -> dg.DagsterRun:
         return self.context.run
 
-    @cached_property
-    def store(self) -> Store:
-        return Store(self.project.cache, self.study)
+    @property
+    def study(self) -> Study[Any, Any]:
+        return self.store.study
 
     @cached_property
     def gate(self) -> Gate:
@@ -75,7 +77,7 @@ class Step:
 
     def stored(self) -> StoredStudy:
         """The study with its records as they are at this moment."""
-        return StoredStudy(self.project, self.study, self.store)
+        return self.workbench.stored(self.project, self.store)
 
     def check(self, suites: Iterable[Suite], values: Values) -> None:
         """Run the suites in turn, and stop at the first in which an error fails."""

@@ -20,7 +20,7 @@ from tests.desk import Desk, make_bars
 
 REPEATS = 3
 WITH_OURS = "from pipelines.cli import app; app()"
-WITH_DAGSTERS = f"from pipelines import history; history.EventLog = history.SqliteEventLogStorage; {WITH_OURS}"
+WITH_DAGSTERS = f"from pipelines import home; home._history_in = lambda *_: {{}}; {WITH_OURS}"
 
 
 class Seconds(NamedTuple):

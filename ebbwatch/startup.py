@@ -4,6 +4,9 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# Python's own 700 has a run spend a twentieth of its time looking for cycles among objects that are still in use.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
+
 
 @contextmanager
 def quick_imports() -> Iterator[None]:
@@ -13,4 +16,5 @@ def quick_imports() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
+        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         gc.enable()

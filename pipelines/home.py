@@ -28,13 +28,15 @@ _SPECIAL = re.compile(r"[%?*\[]")
 def prepare_home(project: Project) -> Path:
     """Write the instance's settings, and return their folder."""
     home, cluster = _by_a_plain_path(project.cache / "dagster"), project.cluster
-    events = {"module": "pipelines.history", "class": "EventLog", "config": {"base_dir": str(home / "history/runs")}}
-    storage = (
-        {"storage": {"postgres": {"postgres_url": cluster.database_url}}} if cluster else {"event_log_storage": events}
-    )
+    storage = {"storage": {"postgres": {"postgres_url": cluster.database_url}}} if cluster else _history_in(home)
     with replacing(home / "dagster.yaml") as draft:
         draft.write_text(json.dumps(_SETTINGS | storage, indent=2, ensure_ascii=False), encoding="utf-8")
     return home
+
+
+def _history_in(home: Path) -> dict[str, Any]:
+    ours = {"module": "pipelines.history", "config": {"base_dir": str(home / "history")}}
+    return {"event_log_storage": ours | {"class": "EventLog"}, "run_storage": ours | {"class": "RunLog"}}
 
 
 def _by_a_plain_path(home: Path) -> Path:

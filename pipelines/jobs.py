@@ -11,6 +11,7 @@ import dagster as dg
 
 from assets.asset import Asset, Phase
 from assets.step import Request
+from assets.workbench import WORKBENCH
 from ebbwatch.reading.files import some
 from ebbwatch.workspace.kinds import kind_of
 from ebbwatch.workspace.project import Project
@@ -76,7 +77,9 @@ def define(project: Project, studies: Sequence[str], badges: Badges | None = Non
     ]
     jobs = [_job(job, project, studies, job) for job in ("check", "run", "refresh") if studies]
     jobs += [_job(f"{study}_open_test", project, [study], "open_test") for study in studies]
-    return dg.Definitions(assets, jobs=jobs, resources={"request": Request()}, executor=_executor(project))
+    return dg.Definitions(
+        assets, jobs=jobs, resources={"request": Request(), "workbench": WORKBENCH}, executor=_executor(project)
+    )
 
 
 @lru_cache(maxsize=4)

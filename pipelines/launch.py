@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import redirect_stdout
+from functools import lru_cache
 from typing import Any
 
 import dagster as dg
@@ -26,6 +27,12 @@ def instance_of(project: Project) -> dg.DagsterInstance:
         return dg.DagsterInstance.from_config(str(prepare_home(project)))
 
 
+@lru_cache(maxsize=1)
+def _instance_for(project: Project, _command: object) -> dg.DagsterInstance:
+    """The runs of one command share it: opening it costs a tenth of a small study."""
+    return instance_of(project)
+
+
 def launch(project: Project, study: str, job: str, request: dict[str, object], part: Part = "whole") -> Outcome:
     arguments: Any = (str(project.root), study, kind_of(project, study), job)
     rebuildable = dg.build_reconstructable_job(
@@ -39,7 +46,8 @@ def launch(project: Project, study: str, job: str, request: dict[str, object], p
         if job == "refresh" and is_retired(records_of(project), study):
             return Outcome(study)
         # Standard output is for results, whatever a user's feature prints.
-        with redirect_stdout(sys.stderr), instance_of(project) as instance:
+        with redirect_stdout(sys.stderr):
+            instance = _instance_for(project, request["command"])
             run = dg.execute_job(rebuildable, instance, config, tags={"study": study}, asset_selection=selection)
             if not (run.success or run.get_step_failure_events() or request.get("at_keyboard")):
                 announce_stopped_run(project, run.dagster_run.job_name, run.run_id)

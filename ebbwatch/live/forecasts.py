@@ -108,7 +108,7 @@ def _standing(model: TestedModel, market: str, issued: list[Forecast], accept: s
     ]
     lacking = {day: history.shortfalls(day) + model.shortfalls(day, market) for day in due}
     held = [] if accept else holds_from(lacking, model.study.name)
-    first_held = due[-len(held)] if held else _NEVER
+    first_held = next((day for day in due if held and month_after(day) == held[0].month), _NEVER)
     return _Standing({day: lacking[day] for day in due if day < first_held}, held, first_held)
 
 

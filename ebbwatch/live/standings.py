@@ -17,6 +17,7 @@ from ebbwatch.market.own_features import path_of
 from ebbwatch.report.contents import Headline
 from ebbwatch.report.standing import MarketRow, Standing
 from ebbwatch.versions import code_version
+from ebbwatch.workspace.kinds import load_study
 from ebbwatch.workspace.project import Project
 from ebbwatch.workspace.stored_study import StoredStudy
 
@@ -40,17 +41,26 @@ def leave_headline(stored: StoredStudy, headline: Headline) -> None:
 
 
 def standing_of(project: Project, name: str) -> Standing:
-    file = project.cache / "standings" / f"{name}.json"
     with suppress(OSError, ValueError):
-        kept = _KEPT.validate_json(file.read_bytes())
+        kept = _KEPT.validate_json(_standing_file(project, name).read_bytes())
         if kept.stamp == _stamp(project, kept.files, kept.zones):
             return kept.standing
     try:
         kept = _work_out(StoredStudy.load(project, name))
     except (EbbwatchError, OSError):
         return Standing(name, name, state_of(project, name))
-    write_whole(file, _KEPT.dump_json(kept))
+    write_whole(_standing_file(project, name), _KEPT.dump_json(kept))
     return kept.standing
+
+
+def leave_standing(stored: StoredStudy) -> None:
+    """A run has all that this takes at hand, unless the study's files have changed since it began."""
+    project, study = stored.project, stored.study
+    with suppress(EbbwatchError):
+        kept = _work_out(stored)
+        stored.store.require_same_data()
+        if load_study(project, study.name) == study:
+            write_whole(_standing_file(project, study.name), _KEPT.dump_json(kept))
 
 
 def _work_out(stored: StoredStudy) -> _Kept:
@@ -130,6 +140,10 @@ def _headline(stored: StoredStudy) -> Headline:
     with suppress(OSError, ValueError):
         return _HEADLINE.validate_json(_headline_file(stored).read_bytes())
     return Headline()
+
+
+def _standing_file(project: Project, name: str) -> Path:
+    return project.cache / "standings" / f"{name}.json"
 
 
 def _headline_file(stored: StoredStudy) -> Path:

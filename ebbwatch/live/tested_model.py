@@ -40,7 +40,7 @@ class TestedModel:
         table: Table,
         history: History,
     ) -> None:
-        self.study, self.tested, self.history = study, tested, history
+        self.study, self.tested, self.log, self.history = study, tested, log, history
         self.task, self.snapshot, self.stored = study.task, log.snapshot(), log.refits()
         self.recorded = pd.concat(
             [tested.predictions, *(forecast.predictions for forecast in issued)], ignore_index=True
@@ -75,7 +75,7 @@ class TestedModel:
         if changed := self._changed_features.get(self.tested.recorded_name(market)):
             cause = f"Most past values of {some(changed)} are far from those that the model was tested on."
             return [Shortfall(cause, "Restore the file, or its units.", needs_a_person=True)]
-        return []
+        return self._bars_gone(day, market)
 
     def contributions(self, day: pd.Timestamp) -> dict[str, float]:
         refit = self.walk.at_hand[CANDIDATE, self._block_of(day)]
@@ -182,6 +182,19 @@ class TestedModel:
         if then and self.tested.markets.get(market) and now[market].to_period("M") > then.to_period("M"):
             return f"The data now start in {now[market]:%Y-%m}, and the model was tested on those from {then:%Y-%m}."
         return None
+
+    @cached_property
+    def _days_seen(self) -> dict[str, pd.DatetimeIndex]:
+        return self.log.days_seen()
+
+    def _bars_gone(self, day: pd.Timestamp, market: str) -> list[Shortfall]:
+        """Those of the year before `day` that the test had. From its last month on, the calendar tells of gaps."""
+        days = self.history.markets[market].days
+        seen = self._days_seen.get(market, days)
+        seen = seen[(seen >= max(days[0], day - pd.DateOffset(years=1))) & (seen < self.tested.months.last)]
+        if (gone := seen.difference(days)).empty:
+            return []
+        return [Shortfall(f"The file no longer had a bar for {some(gone[::-1].strftime('%Y-%m-%d'), 5)}.")]
 
     def _history_lost_to_refit(self, day: pd.Timestamp) -> str | None:
         stored = any(refit.role == CANDIDATE and refit.block == self._block_of(day) for refit in self.stored)

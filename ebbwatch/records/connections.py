@@ -52,6 +52,11 @@ def rows(records: sa.Connection, table: sa.Table, **equal: Any) -> list[sa.Row[A
     return list(records.execute(table.select().filter_by(**equal).order_by(*table.primary_key)))
 
 
+def as_text(column: sa.Column[Any]) -> sa.Label[str]:
+    """A JSON column as it is stored."""
+    return sa.cast(column, sa.Text).label(column.name)
+
+
 def insert_all(target: sa.Connection, table: sa.Table, found: sa.Result[Any]) -> None:
     if values := [row._asdict() for row in found]:
         target.execute(table.insert(), values)

@@ -4,12 +4,13 @@ Rows are only ever added, so the oldest copy becomes the newest by taking in the
 does not grow with the records, and damage to an old row never reaches a copy.
 """
 
+import json
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from ebbwatch.records import schema
-from ebbwatch.records.connections import connect, insert_all, new_file, url_of
+from ebbwatch.records.connections import as_text, connect, insert_all, new_file, url_of
 
 _KEPT = 3
 
@@ -66,4 +67,15 @@ def _copy_rows(source: sa.Connection, target: sa.Connection, *, after: int) -> N
     target.execute(schema.schema.delete())
     insert_all(target, schema.schema, source.execute(schema.schema.select()))
     for table in schema.tables_of_rows():
-        insert_all(target, table, source.execute(table.select().where(table.c.serial > after)))
+        _copy_table(source, target, table, after=after)
+
+
+def _copy_table(source: sa.Connection, target: sa.Connection, table: sa.Table, *, after: int) -> None:
+    """JSON goes over as text, since turning it into frames and back would cost more than all the rest."""
+    in_json = {column.name for column in table.c if isinstance(column.type, sa.JSON)}
+    selected = [as_text(column) if column.name in in_json else column for column in table.c]
+    if not (found := [row._asdict() for row in source.execute(sa.select(*selected).where(table.c.serial > after))]):
+        return
+    for text in filter(None, (row[name] for row in found for name in in_json)):
+        json.loads(text)  # A damaged row raises an error here.
+    target.execute(sa.table(table.name, *map(sa.column, table.c.keys())).insert(), found)

@@ -1,7 +1,11 @@
 """Recognising data, whatever their name, vendor, scale or window: a series by its returns, a panel by its firms."""
 
+import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -9,8 +13,10 @@ import sqlalchemy as sa
 
 from ebbwatch.evaluation.stages import Fingerprint
 from ebbwatch.records import schema
-from ebbwatch.records.connections import add, rows
+from ebbwatch.records.connections import add, as_text
 
+_FIRST_MONTH = np.datetime64(f"{pd.Timestamp.min.year}-01")
+_MONTHS = 12 * (pd.Timestamp.max.year + 1 - pd.Timestamp.min.year)
 _COMMON_MONTHS = 12
 _MEDIAN_GAP = 0.001
 _CLOSE_CORRELATION = 0.8
@@ -34,16 +40,20 @@ def same_inputs(then: Inputs, now: Inputs, *, revised: bool) -> bool:
 
 
 class KnownSeries:
-    """Every series in the records, with all the returns and firms that they have seen of it."""
+    """Every series in the records, with all the returns and firms that they have seen of it.
+
+    Its returns have a place for every month that a date can fall in.
+    """
 
     def __init__(self, records: sa.Connection) -> None:
         self.records = records
-        self.returns: dict[int, dict[str, float]] = {}
-        self.firms: dict[int, set[str]] = {}
-        for row in rows(records, schema.returns):
-            self.returns.setdefault(row.series, {}).update(row.by_month)
-            self.firms.setdefault(row.series, set()).update(row.firms or ())
-        self._table: pd.DataFrame | None = None
+        self.returns: dict[int, np.ndarray] = defaultdict(lambda: np.full(_MONTHS, np.nan))
+        self.firms: dict[int, set[str]] = defaultdict(set)
+        table = schema.returns
+        for row in records.execute(sa.select(table.c.series, as_text(table.c.by_month), table.c.firms).order_by("id")):
+            months, returns = _parsed(row.by_month)
+            self.returns[row.series][months] = returns
+            self.firms[row.series].update(row.firms or ())
 
     def same(self, fingerprint: Fingerprint) -> list[int]:
         """The series that these data belong to. Windows that never overlapped are two, and a longer one is in both."""
@@ -61,14 +71,13 @@ class KnownSeries:
     def register(self, fingerprint: Fingerprint) -> list[int]:
         """As `same`, but a new series is recorded, and a known one gains the months and firms that it lacked."""
         ids = self.same(fingerprint) or [add(self.records, schema.series)]
-        returns, firms = self.returns.setdefault(ids[0], {}), self.firms.setdefault(ids[0], set())
-        new_returns = {month: value for month, value in fingerprint.returns.items() if month not in returns}
+        returns, firms, months = self.returns[ids[0]], self.firms[ids[0]], _positions(fingerprint.returns)
+        new_returns = dict(compress(fingerprint.returns.items(), np.isnan(returns[months])))
         new_firms = sorted(set(fingerprint.firms) - firms)
         if new_returns or new_firms:
             add(self.records, schema.returns, series=ids[0], by_month=new_returns, firms=new_firms)
-            returns.update(new_returns)
+            returns[_positions(new_returns)] = list(new_returns.values())
             firms.update(new_firms)
-            self._table = None
         return ids
 
     def _same_panels(self, fingerprint: Fingerprint) -> list[int]:
@@ -93,9 +102,20 @@ class KnownSeries:
 
     def _beside(self, fingerprint: Fingerprint) -> tuple[np.ndarray, np.ndarray]:
         """The fingerprint's returns, and on the same months a column for each series."""
-        if self._table is None:
-            self._table = pd.DataFrame(self.returns, dtype=float)
-        return np.array(list(fingerprint.returns.values())), self._table.reindex(list(fingerprint.returns)).to_numpy()
+        months = _positions(fingerprint.returns)
+        others = np.array([returns[months] for returns in self.returns.values()])
+        return np.array(list(fingerprint.returns.values())), others.reshape(len(self.returns), len(months)).T
+
+
+def _positions(months: Iterable[str]) -> np.ndarray:
+    return (np.array(list(months), dtype="datetime64[M]") - _FIRST_MONTH).astype(int)
+
+
+@lru_cache(maxsize=4096)
+def _parsed(by_month: str) -> tuple[np.ndarray, np.ndarray]:
+    """A run looks at the ledger a dozen times, and each time at every series of the project."""
+    returns = json.loads(by_month)
+    return _positions(returns), np.array(list(returns.values()), dtype=float)
 
 
 def _bare(codes: Iterable[str]) -> set[str]:

@@ -1,5 +1,6 @@
 """A tested recipe's log: its forecasts and their outcomes, and the models that issue them. Each is written once."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -116,21 +117,44 @@ class Log:
     def closes_first_seen(self, today: dict[str, pd.Series]) -> dict[str, pd.Series]:
         """By market and day, each close as it was first seen. Those of `today` that are new are kept from now on."""
         with self.records.transaction() as records:
-            seen: dict[str, dict[str, float]] = {market: {} for market in today}
-            for batch in rows(records, schema.closes, opening=self.opening):
-                seen.setdefault(batch.market, {}).update(batch.closes)
-            first_seen = {}
+            seen, first_seen = self._closes(records), {}
             for market, closes in today.items():
-                earlier = pd.Series(list(seen[market].values()), np.array(list(seen[market]), "datetime64[D]"), float)
-                earlier.index = pd.DatetimeIndex(earlier.index, name=closes.index.name).as_unit(closes.index.unit)
+                earlier = pd.Series(list(seen[market].values()), _days(seen[market]), float)
+                earlier.index = earlier.index.rename(closes.index.name).as_unit(closes.index.unit)
                 if len(new := closes[~closes.index.isin(earlier.index)]):
                     by_day = dict(zip(new.index.strftime("%Y-%m-%d"), new.tolist(), strict=True))
                     add(records, schema.closes, opening=self.opening, market=market, closes=by_day)
                 first_seen[market] = pd.concat([earlier, new]).sort_index()
         return first_seen
 
+    def days_seen(self) -> dict[str, pd.DatetimeIndex]:
+        """By market, the days that have had a close."""
+        with self.records.connection() as records:
+            return {market: _days(closes).sort_values() for market, closes in self._closes(records).items()}
+
+    def _closes(self, records: sa.Connection) -> dict[str, dict[str, float]]:
+        seen: dict[str, dict[str, float]] = defaultdict(dict)
+        for batch in rows(records, schema.closes, opening=self.opening):
+            seen[batch.market].update(batch.closes)
+        return seen
+
     def _keys(self, records: sa.Connection, table: sa.Table) -> set[Key]:
         return set(map(_key, records.execute(sa.select(*table.c["month", "market"]).filter_by(opening=self.opening))))
+
+
+def last_change(records: Records) -> list[int | None]:
+    """Grows with all that a study's results rest on. The closes that every refresh adds are left out."""
+    tables = [table for table in schema.tables_of_rows() if table is not schema.closes]
+    with records.connection() as connection:
+        return list(
+            connection.execute(
+                sa.select(*(sa.select(sa.func.max(each.c.serial)).scalar_subquery() for each in tables))
+            ).one()
+        )
+
+
+def _days(closes: dict[str, float]) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(np.array(list(closes), "datetime64[D]"))
 
 
 def _key(row: Any) -> Key:

@@ -1,7 +1,8 @@
 """The tables of the records. Rows are added and never changed. Months are YYYY-MM, times ISO 8601 in UTC.
 
 Every row has a `serial`, counted over all the tables, by which a copy knows what it lacks.
-A change to a table, or to the JSON inside one, needs a step in `migrations`.
+A change to a table, or to the JSON inside one, needs a step in `migrations`. On a cluster the tables lie beside
+Dagster's, so they cannot have the same names.
 """
 
 from typing import Any
@@ -99,7 +100,7 @@ models = _of_opening(
     Column("block", Text, primary_key=True),
     Column("refit", JSON),
 )
-snapshots = _log("snapshots", Column("opening", ForeignKey("openings.id")), Column("snapshot", JSON))
+snapshots = _log("model_snapshots", Column("opening", ForeignKey("openings.id")), Column("snapshot", JSON))
 
 
 def _by_month(name: str, *columns: Column[Any]) -> Table:

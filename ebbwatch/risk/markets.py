@@ -29,11 +29,10 @@ class Survey:
     faults: dict[Rule, pd.Series]
 
 
-_SURVEYS: dict[object, tuple[object, Survey]] = {}
-
-
 class MarketFile(DataFile[MarketSettings, BarFile]):
     """A market's file. If it is missing, that is one market's trouble."""
+
+    _surveyed: Survey | None = None
 
     @property
     def identity(self) -> object:
@@ -43,18 +42,9 @@ class MarketFile(DataFile[MarketSettings, BarFile]):
             return [None, self.settings]
 
     def survey(self, feature_set: FeatureSet) -> Survey:
-        """A refresh asks twice, for the sample and for the whole file, so a file's last survey is kept."""
-        stamp = (feature_set.identity, self._stamp())
-        key = (self._path, self.settings.symbol, self.settings.key)
-        if key not in _SURVEYS or _SURVEYS[key][0] != stamp:
-            _SURVEYS[key] = stamp, _survey(self.contents, self.settings, feature_set)
-        self.contents = _SURVEYS[key][1].file
-        return _SURVEYS[key][1]
-
-    def _stamp(self) -> object:
-        """All that a reading depends on. Whether the last bar is finished turns on the file's time and the clock."""
-        saved = self._path.stat().st_mtime_ns if self._path.exists() else None
-        return self.identity, saved, clock.now().floor("h")
+        """A refresh asks twice, for the sample and for the whole file."""
+        self._surveyed = self._surveyed or _survey(self.contents, self.settings, feature_set)
+        return self._surveyed
 
     def span_within(self, sample: Span) -> Span:
         starts: list[date] = [start for start in (sample.start, self.settings.start) if start]

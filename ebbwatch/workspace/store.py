@@ -38,6 +38,8 @@ class Store:
         self.folder = cache / "store" / study.name
         self._found: dict[str, StoredOutput] = {}
         self._outputs: dict[str, Any] = {}
+        self._noted: dict[str, Checked] | None = None
+        self.writes = 0
 
     @cached_property
     def data_hash(self) -> str:
@@ -47,7 +49,7 @@ class Store:
         """Where the stage's output belongs. Its parents must exist."""
         self.require_same_data()
         given = {
-            name: self.require(self.graph[name]).contents if name in self.graph else self._inputs[name]
+            name: self.require(self.graph[name]).contents if name in self.graph else self.inputs[name]
             for name in stage.needs
         }
         return digest([stage.name, code_version(), to_jsonable_python(given, fallback=attrgetter("identity"))])[:32]
@@ -81,7 +83,7 @@ class Store:
 
     def __getitem__(self, name: str) -> Any:
         """A stage's output or one of the study's inputs."""
-        return self.read(self.graph[name]) if name in self.graph else self._inputs[name]
+        return self.read(self.graph[name]) if name in self.graph else self.inputs[name]
 
     def compute(self, stage: Stage[T], check: Checker) -> T:
         """Run the stage on its parents' stored outputs."""
@@ -90,7 +92,8 @@ class Store:
     def write(self, stage: Stage[T], output: T, checked: Checked) -> StoredOutput:
         """Store checked output, and drop the stage's oldest."""
         folder = self.folder / stage.name / self.address(stage)
-        self._found[stage.name], self._outputs[stage.name] = StoredOutput.write(folder, output, checked), output
+        self._found[stage.name] = StoredOutput.write(folder, output, checked)
+        self.writes += 1
         for old in sorted(folder.parent.iterdir(), key=lambda each: each.stat().st_mtime)[:-_ADDRESSES_KEPT]:
             if old != folder:
                 shutil.rmtree(old, ignore_errors=True)
@@ -103,12 +106,19 @@ class Store:
     def note(self, step: str, checked: Checked) -> None:
         """Keep what a step's checks found when it last ran, whether or not anything was stored."""
         write_json(self.folder / "findings" / f"{step}.json", asdict(checked))
+        self._noted = None
 
     def forget(self, step: str) -> None:
         (self.folder / "findings" / f"{step}.json").unlink(missing_ok=True)
+        self._noted = None
 
     def noted(self) -> dict[str, Checked]:
         """Those notes by step, in the order of the pipeline."""
+        if self._noted is None:
+            self._noted = self._read_notes()
+        return self._noted
+
+    def _read_notes(self) -> dict[str, Checked]:
         notes = {}
         for step in ("study", *(stage.name for stage in self.graph), "test_evaluation", "forecasts", "monitoring"):
             with suppress(OSError, ValueError):
@@ -126,5 +136,6 @@ class Store:
         write_json(self.folder / "refreshed.json", self.data_hash)
 
     @cached_property
-    def _inputs(self) -> Values:
+    def inputs(self) -> Values:
+        """Each data file among them is read at most once."""
         return self.study.inputs()

@@ -61,7 +61,7 @@ class StoredStudy:
     def history_in_files(self) -> History:
         """That, or else the files as they are now, unchecked. It is an error if they cannot be read."""
         self.study.data_hash()
-        return self.history or self.study.history(self.study.graph.read_history(self.study.inputs()))
+        return self.history or self.study.history(self.study.graph.read_history(self.store.inputs))
 
     @cached_property
     def split(self) -> Outline | None:
@@ -180,7 +180,7 @@ class StoredStudy:
     def retired(self) -> bool:
         return is_retired(self.records, self.study.name)
 
-    @cached_property
+    @property
     def checks(self) -> dict[str, list[Finding]]:
         """By stage, what its checks found when it last ran."""
         return {stage: checked.findings for stage, checked in self.store.noted().items() if checked.findings}

@@ -265,6 +265,12 @@ def test_one_missing_session_lets_the_forecast_go_and_its_outcome_waits_until_th
     assert outcome_of(desk, "2021-11") == (new_york["close"]["2021-11-30"] < new_york["close"]["2021-10-29"])
 
 
+def test_a_bar_that_the_test_had_and_the_file_has_lost_is_noted(opened):
+    opened.bars(make_bars("2021-01-06").drop(pd.Timestamp("2020-11-19")))
+    assert opened.refresh().issued == 1
+    assert opened.results().forecasts[0]["notes"] == ["The file no longer had a bar for 2020-11-19."]
+
+
 def test_with_no_calendar_a_week_missing_at_the_months_end_is_waited_for(desk, new_york):
     desk.study()
     desk.bars(new_york.drop(new_york["2021-11-22":"2021-11-30"].index))
