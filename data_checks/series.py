@@ -67,7 +67,7 @@ def _leaks_as_tested(bars: pd.DataFrame, series: SeriesFiles, data: Data) -> str
                 leaks.append(
                     f"This study keeps the timing that it was tested with, and that leaks: from "
                     f"{early.index[0]:%Y-%m-%d} on, decisions saw values of {name} before their periods had ended "
-                    "or their exchange had closed."
+                    "or their exchange is known to have closed."
                 )
     return " ".join(leaks)
 

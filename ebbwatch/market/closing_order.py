@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ebbwatch.calendars import closing_times, fitting_calendar
-from ebbwatch.market.periods import falls_on_weekdays, usual_gaps
+from ebbwatch.market.periods import usual_gaps
 
 # Two files of one market differ in fewer of their days than this.
 _MISMATCH = 0.012
@@ -15,14 +15,15 @@ def closes_later(
 ) -> np.ndarray:
     """Say for each of a series' dates whether its exchange closed after ours, or may have for all that is known.
 
-    An exchange whose calendar is not named is known by its days. Figures dated by the calendar have no exchange.
+    An exchange whose calendar is not named is known by its days, if they are daily: months end alike everywhere.
     """
     daily = len(dates) > 1 and np.median(usual_gaps(dates)) < 5
-    if not calendar and (not (daily or falls_on_weekdays(dates)) or _same_market(dates, own_days, daily=daily)):
-        return np.zeros(len(dates), dtype=bool)
+    same_market = daily and _same_days(dates, own_days)
+    if not calendar and (same_market or not daily):
+        return np.full(len(dates), not same_market)
     calendar, own_calendar = calendar or fitting_calendar(dates), own_calendar or fitting_calendar(own_days)
     if not (calendar and own_calendar):
-        return np.full(len(dates), not _same_market(dates, own_days, daily=daily))
+        return np.full(len(dates), not same_market)
     theirs, ours = (closing_times(each).reindex(dates) for each in (calendar, own_calendar))
     known = theirs.notna() & ours.notna()
     later = theirs > ours
@@ -30,10 +31,9 @@ def closes_later(
     return later.where(known, not known.any() or later[known].mean() > 0.5).to_numpy(dtype=bool)
 
 
-def _same_market(dates: pd.DatetimeIndex, own_days: pd.DatetimeIndex, *, daily: bool) -> bool:
+def _same_days(dates: pd.DatetimeIndex, own_days: pd.DatetimeIndex) -> bool:
     if own_days.empty:
         return False
     first, last = max(dates[0], own_days[0]), min(dates[-1], own_days[-1])
     theirs, ours = (days[(days >= first) & (days <= last)] for days in (dates, own_days))
-    odd_days = theirs.symmetric_difference(ours) if daily else theirs.difference(ours)
-    return len(odd_days) <= _MISMATCH * len(theirs)
+    return len(theirs.symmetric_difference(ours)) <= _MISMATCH * len(theirs)

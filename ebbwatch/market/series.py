@@ -42,8 +42,8 @@ class Publication(Settings):
         return period_ends(dates, self.period) if self.timing == "safe" else dates
 
     def after_our_close(self, dates: pd.DatetimeIndex, days: pd.DatetimeIndex, calendar: str | None) -> np.ndarray:
-        """Which values are closes that come later in the day than those of the market with these `days`."""
-        return closes_later(dates, self.calendar, days, calendar) & (self.counted_from(dates) == dates)
+        """Which values may come later on their period's last day than the close of the market with these `days`."""
+        return closes_later(self.counted_from(dates), self.calendar, days, calendar)
 
 
 class OtherSeries(Publication, FileSettings):

@@ -107,6 +107,18 @@ def test_month_end_closes_of_a_later_market_and_days_of_an_unknown_one_need_a_la
         assert Publication(lag_days=0).after_our_close(dates, ours, "XSHG").mean() > 0.9
 
 
+@pytest.mark.parametrize("spacing", ["MS", "ME", "BME", "W-MON"])
+def test_a_periods_close_needs_a_lag_unless_its_exchange_is_named_and_closes_first(spacing):
+    ours, dates = sessions("XSHG", day("2019"), day("2020-12-31")), pd.date_range("2019", "2021", freq=spacing)
+    for calendar, later in ((None, True), ("XNYS", True), ("XSHG", False)):
+        assert {*Publication(lag_days=0, calendar=calendar).after_our_close(dates, ours, "XSHG")} == {later}
+
+
+def test_month_ends_that_are_all_our_sessions_do_not_show_the_exchange():
+    ours = pd.bdate_range("2019", "2021")
+    assert Publication(lag_days=0).after_our_close(pd.date_range("2019", "2021", freq="BME"), ours, None).all()
+
+
 def test_on_our_half_day_an_earlier_market_closes_later():
     ours, theirs = (sessions(calendar, day("2017"), day("2020-12-31")) for calendar in ("XHKG", "XSHG"))
     seen = as_of(ours, pd.Series(theirs.day, theirs), Publication(lag_days=0), "XHKG")
