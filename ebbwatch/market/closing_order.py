@@ -24,11 +24,10 @@ def closes_later(
     calendar, own_calendar = calendar or fitting_calendar(dates), own_calendar or fitting_calendar(own_days)
     if not (calendar and own_calendar):
         return np.full(len(dates), not same_market)
-    theirs, ours = (closing_times(each).reindex(dates) for each in (calendar, own_calendar))
-    known = theirs.notna() & ours.notna()
+    theirs, ours = closing_times(calendar).align(closing_times(own_calendar), join="inner")
     later = theirs > ours
     # A day that either calendar lacks goes by the usual order.
-    return later.where(known, not known.any() or later[known].mean() > 0.5).to_numpy(dtype=bool)
+    return later.reindex(dates, fill_value=later.mean() > 0.5).to_numpy(dtype=bool)
 
 
 def _same_days(dates: pd.DatetimeIndex, own_days: pd.DatetimeIndex) -> bool:

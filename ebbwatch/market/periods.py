@@ -12,6 +12,8 @@ _DAYS_A_MONTH, _LEEWAY_DAYS = 30.44, 5
 _GAPS_SEEN = 5
 # A month's first or last session lies within this many days of its first or last day.
 _LONG_WEEKEND = 3
+# The days on which thirds and halves of a month begin.
+_PARTS_OF_A_MONTH = ([1, 11, 21], [1, 16])
 _MONDAY, _SATURDAY, _SUNDAY = 0, 5, 6
 
 
@@ -20,6 +22,9 @@ def period_ends(dates: pd.DatetimeIndex, period: Period | None = None) -> pd.Dat
 
     Daily and irregular dates stay as they are.
     """
+    starts = sorted(dates.day.unique())
+    if not period and starts in _PARTS_OF_A_MONTH:
+        return _ends_of_parts(dates, starts)
     gaps = np.full(len(dates), _USUAL_GAP[period]) if period else usual_gaps(dates)
     ends = dates.to_series()
     if (weekly := gaps == _USUAL_GAP["week"]).any():
@@ -27,6 +32,10 @@ def period_ends(dates: pd.DatetimeIndex, period: Period | None = None) -> pd.Dat
     for months in (1, 2, 3, 6, 12):
         if (spaced := np.abs(gaps - months * _DAYS_A_MONTH) <= _LEEWAY_DAYS).any():
             ends[spaced] = _ends_of_months(dates[spaced], months)
+    if not period and starts == [1]:
+        # Missing values hide the usual gap, but every step is still a whole number of periods.
+        months = np.gcd.reduce(np.diff(dates.to_period("M").asi8)) or 1
+        ends = np.maximum(ends, _ends_of_months(dates, months))
     return pd.DatetimeIndex(ends)
 
 
@@ -38,9 +47,10 @@ def usual_gaps(dates: pd.DatetimeIndex) -> np.ndarray:
     return np.fmax(before.bfill(), after).to_numpy()
 
 
-def falls_on_weekdays(dates: pd.DatetimeIndex) -> bool:
-    """Whether the dates are sessions, rather than days of the calendar."""
-    return bool((dates.day_of_week < _SATURDAY).all())
+def _ends_of_parts(dates: pd.DatetimeIndex, starts: list[int]) -> pd.DatetimeIndex:
+    """Each part of a month runs until the next begins."""
+    last_days = [next((start - 1 for start in starts if start > date.day), date.days_in_month) for date in dates]
+    return dates + pd.to_timedelta(last_days - dates.day, unit="D")
 
 
 def _week_ends(dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
@@ -61,5 +71,5 @@ def _ends_of_months(dates: pd.DatetimeIndex, length: int) -> pd.DatetimeIndex:
     last_months = dates.to_period("M") + np.where(starts_here, length - 1, months_left)
     ends = last_months.end_time.normalize().as_unit(dates.unit)
     # A period's last close is dated on its last session, and is known then.
-    on_last_session = falls_on_weekdays(dates) & ((ends - dates).days <= _LONG_WEEKEND)
+    on_last_session = (dates.day_of_week < _SATURDAY).all() & ((ends - dates).days <= _LONG_WEEKEND)
     return ends.where(~on_last_session, dates)

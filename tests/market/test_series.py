@@ -29,6 +29,10 @@ day = pd.Timestamp
         ("2020-02-15", pd.DateOffset(months=3), "2020-03-31"),
         ("2020-02-01", "QS-FEB", "2020-04-30"),
         ("2020-01-01", "2QS", "2020-06-30"),
+        ("2020-01-01", "4MS", "2020-04-30"),
+        ("2020-01-01", "2YS", "2021-12-31"),
+        ("2020-01-01", "SMS-16", "2020-01-15"),
+        ("2020-01-16", "SMS-16", "2020-01-31"),
         ("2020-01-01", "YS", "2020-12-31"),
         ("2020-04-01", "YS-APR", "2021-03-31"),
         ("2020-03-02", "W-MON", "2020-03-07"),
@@ -54,6 +58,13 @@ def test_a_series_that_changes_its_frequency_leaks_on_neither_side():
     seen = as_of(pd.date_range("2018", "2023"), pd.Series(range(28), dates), Publication(lag_days=0)).dropna()
     assert (true_ends[seen.astype(int)] <= seen.index).all()
     assert seen.is_monotonic_increasing
+
+
+@pytest.mark.parametrize(("spacing", "end"), [("MS", pd.offsets.MonthEnd()), ("QS", pd.offsets.QuarterEnd())])
+def test_a_series_with_many_values_missing_counts_none_before_its_periods_end(spacing, end):
+    dates = pd.date_range("1980", "2020", freq=spacing)
+    dates = dates[np.random.default_rng(0).random(len(dates)) < 0.4]
+    assert (period_ends(dates) >= dates + end).all()
 
 
 def test_period_says_what_the_spacing_cannot():
