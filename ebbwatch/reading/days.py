@@ -7,7 +7,7 @@ from ebbwatch.errors import DataError
 from ebbwatch.reading.cells import first_place, tidy
 
 _STAMP = (
-    r"^(?P<day>.*?)(?:[T ,]+(?P<hour>\d\d?):(?P<minute>\d\d)[:.\d]* ?(?:[AP]M)? ?"
+    r"^(?P<day>.*?)(?:[T ,]+(?P<hour>\d\d?):(?P<minute>\d\d)[:.\d]* ?(?P<half>[AP]M)? ?"
     r"(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?(?: ?[A-Z]{3,4})?)?$"
 )
 _WEEKDAY = (
@@ -73,7 +73,9 @@ def _parse(text: pd.Series, day_first: bool | None, zone: str | None) -> pd.Seri
         return day
     offset = parts["zone"].str.extract(r"([-+])(\d\d):?(\d\d)?")
     east = _minutes(offset[1], offset[2]) * offset[0].map({"-": -1}).fillna(1)
-    return _exchange_day(day + _minutes(parts["hour"], parts["minute"]), east, zone)
+    hours = parts["hour"].astype(float)
+    hours = hours.where(parts["half"].isna(), hours % 12 + 12 * (parts["half"] == "PM"))
+    return _exchange_day(day + _minutes(hours, parts["minute"]), east, zone)
 
 
 def _mostly(text: pd.Series, pattern: str) -> bool:
@@ -120,7 +122,7 @@ def _are_eastern_midnights(utc: pd.Series) -> bool:
 
 
 def _written_day(text: pd.Series, day_first: bool | None) -> pd.Series:
-    words = _from_republican_years(_words(text))
+    words = _from_short_years_first(_from_republican_years(_words(text)), day_first)
     days = pd.Series(pd.NaT, text.index, _DAYS)
     if (numeric := words.str.fullmatch(r"\d\d? \d\d? \d\d(?:\d\d)?").to_numpy()).any():
         days[numeric] = _day_and_month(words[numeric], text[numeric], day_first).to_numpy()
@@ -133,14 +135,44 @@ def _written_day(text: pd.Series, day_first: bool | None) -> pd.Series:
 
 def _from_republican_years(words: pd.Series) -> pd.Series:
     """Taiwan counts years from 1912. A column shows that by its years of three digits, as in 113/04/08."""
-    if not words.str.fullmatch(r"1\d\d(?: \d\d?){1,2}|1\d\d[01]\d[0-3]\d").sum() * 10 > words.count():
+    month_and_day = r"(?:(?: \d\d?){1,2}|[01]\d[0-3]\d)"
+    since_2011 = words.str.fullmatch(rf"1\d\d{month_and_day}")
+    if not (since_2011.any() and _mostly(words, rf"(?:1\d|[5-9])\d{month_and_day}")):
         return words
     parts = words.str.replace(r"^(\d{2,3})(\d\d)(\d\d)$", r"\1 \2 \3", regex=True).str.extract(r"^(\d{2,3})( .*)")
     years = (pd.to_numeric(parts[0]) + 1911).astype("Int64").astype("str")
     return (years + parts[1]).fillna(words)
 
 
+def _from_short_years_first(words: pd.Series, day_first: bool | None) -> pd.Series:
+    """In Korea and Japan 24/04/08 is 8 April 2024. A column shows that by keeping its order better when read so."""
+    if day_first is not None or not _mostly(words, r"\d\d \d\d? \d\d?"):
+        return words
+    by_year, *others = (_to_days(words, form) for form in ("%y %m %d", "%d %m %y", "%m %d %y"))
+    # Years that are all of the last century may as well be Taiwan's.
+    if (by_year.dt.year >= 2000).any() and all(_disorder(by_year) < _disorder(other) for other in others):
+        return by_year.dt.strftime("%Y %m %d").fillna(words)
+    return words
+
+
+def _disorder(days: pd.Series) -> int:
+    """Count the cells that are no dates, and the steps against the column's direction."""
+    steps = days.dropna().diff().dt.days
+    return int(days.isna().sum() + min((steps < 0).sum(), (steps > 0).sum()))
+
+
+def _numbered_parts_as_months(words: pd.Series) -> pd.Series:
+    """Where year after year has only the numbers 1 to 4, or 1 and 2, as in 2020-4, they are quarters or halves."""
+    parts = words.str.extract(r"^(\d{4}) ?(\d\d?)$").dropna()
+    numbers = parts[1].astype(int)
+    if parts[0].nunique() < 2 or {*numbers} not in ({1, 2, 3, 4}, {1, 2}):
+        return words
+    months = parts[0] + " " + (numbers * 12 // numbers.max()).astype("str")
+    return months.reindex(words.index).fillna(words)
+
+
 def _period_ends(words: pd.Series) -> pd.Series:
+    words = _numbered_parts_as_months(words)
     for quarter in range(1, 5):
         words = words.str.replace(rf"^(\d{{4}}) ?Q ?{quarter}$", rf"\1 {3 * quarter}", regex=True)
     words = words.str.replace(r"^((?:19|20)\d\d)$", r"\1 12", regex=True)
@@ -157,6 +189,7 @@ def _words(text: pd.Series) -> pd.Series:
         ("^民國", ""),
         (r"(\d)(?:ST|ND|RD|TH)\b", r"\1"),
         (r"第?(?:1-)?([1-4])季度", r"Q\1"),
+        (r"年1[-~—–至](\d\d?)月", r"年\1月"),  # the year to that month
         (r"^Q([1-4])\W*(\d{4})$", r"\2Q\1"),
         (r"^(\d{4})M(\d\d?)$", r"\1 \2"),
         (r"([A-Z]{3})[A-Z]*", r" \1 "),

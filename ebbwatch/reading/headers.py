@@ -65,7 +65,7 @@ def plain(header: str) -> str:
 def candidates(headers: Iterable[str], name: str) -> list[str]:
     """Return the headers that could mean `name`. A percentage or yesterday's value never does."""
     spelled = {h: plain(h) for h in headers if not re.search(r"[%％]|prev|昨", h, re.IGNORECASE)}
-    if name == "turnover" and {"secid", "begin"} & {*spelled.values()}:  # the Moscow Exchange's files
+    if name == "turnover" and {"secid", "end"} & {*spelled.values()}:  # the Moscow Exchange's history or candles
         spelled = {header: "amount" if word == "value" else word for header, word in spelled.items()}
     matches = ([header for header, word in spelled.items() if word in tier] for tier in _TIERS[name])
     return next(filter(None, matches), [])

@@ -8,7 +8,7 @@ from ebbwatch.errors import DataError
 from ebbwatch.reading.cells import first_place, tidy
 from ebbwatch.reading.source import DecimalMark
 
-_SCALES = {"万亿": 1e12, "亿": 1e8, "万": 1e4, "K": 1e3, "M": 1e6, "B": 1e9, "T": 1e12, "%": 0.01}
+_SCALES = {"万亿": 1e12, "亿": 1e8, "億": 1e8, "万": 1e4, "萬": 1e4, "K": 1e3, "M": 1e6, "B": 1e9, "T": 1e12, "%": 0.01}
 _ROWS_SEEN = 250
 _PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:E[-+]?\d+)?"
 _ORNAMENT = r"(?:HK|US)?\$|[¥€£₹元股手'’\s]|USD|EUR|CNY|RMB"

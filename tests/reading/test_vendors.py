@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from ebbwatch.errors import DataError
 from ebbwatch.reading import files
 from ebbwatch.reading.bars import describe, read_bar_file
+from ebbwatch.reading.days import parse_days
 from ebbwatch.reading.series import read_series
 from ebbwatch.reading.source import DataSettings, FileSettings
 from ebbwatch.reading.table import read_table
@@ -165,6 +166,52 @@ def test_the_moscow_exchanges_history(read):
 )
 def test_east_asian_dates(days, first, read):
     assert read(f"date,close\n{days[0]},1.5\n{days[1]},2.5\n").frame.index[0] == pd.Timestamp(first)
+
+
+@pytest.mark.parametrize("spacing", ["B", "MS", "QE"])
+@pytest.mark.parametrize("form", ["%y.%m.%d", "%d/%m/%y", "%m/%d/%y"])
+def test_two_digit_years_are_found_at_either_end(form, spacing):
+    days = pd.Series(pd.date_range("2015", "2018", freq=spacing, unit="ns"))
+    assert parse_days(days.dt.strftime(form)).equals(days)
+
+
+def test_taiwans_years_of_two_digits_need_one_of_three_beside_them():
+    early = [f"99/12/{day}" for day in range(1, 32)]
+    assert parse_days(pd.Series([*early, "100/01/03"]))[0] == pd.Timestamp("2010-12-01")
+    assert parse_days(pd.Series(early)).isna().all()
+
+
+@pytest.mark.parametrize(
+    ("form", "numbers", "spacing"),
+    [
+        ("{}-{}", range(1, 5), "QE"),
+        ("{}.{}", range(1, 5), "QE"),
+        ("{}{:02}", range(1, 5), "QE"),
+        ("{}-{}", range(1, 3), "6ME"),
+        ("{}-{}", range(1, 13), "ME"),
+        ("{}年1-{}月", range(1, 13), "ME"),
+    ],
+)
+def test_numbered_parts_of_a_year_are_dated_by_their_ends(form, numbers, spacing):
+    cells = pd.Series([form.format(year, number) for year in (2019, 2020) for number in numbers])
+    assert parse_days(cells).tolist() == pd.date_range(end="2020-12-31", periods=len(cells), freq=spacing).tolist()
+
+
+def test_a_stamp_on_the_twelve_hour_clock_keeps_its_day():
+    days = parse_days(pd.Series(["2024-04-08 12:00 AM UTC", "2024-04-08 9:00 PM UTC"]), zone="Pacific/Auckland")
+    assert days.dt.day.tolist() == [8, 9]
+
+
+def test_the_moscow_exchanges_candles_have_turnover(read):
+    rows = "".join(f"3410;9{day}00;2024-04-0{day} 00:00:00;2024-04-0{day} 23:59:59\n" for day in (8, 9))
+    assert read(f"candles\n\nclose;value;begin;end\n{rows}").frame["turnover"].tolist() == [9800, 9900]
+
+
+def test_traditional_chinese_scales(read):
+    assert read("日期,收市,成交量\n2024/4/8,1.5,9500萬\n2024/4/9,1.5,1.2億\n").frame["volume"].tolist() == [
+        9.5e7,
+        1.2e8,
+    ]
 
 
 def test_a_lone_column_is_the_close_only_in_freds_layout(read):
