@@ -11,6 +11,7 @@ from ebbwatch.firms.panels import months_since
 from ebbwatch.firms.statement_file import Statements
 from ebbwatch.firms.statements import LEAST_COVERED, Formation
 from ebbwatch.firms.table import FirmFeatures, FirmLabels, MonthlyPrices, PriceFile, prices_in
+from ebbwatch.reading.files import some
 from ebbwatch.stages import Span
 
 # No market requires annual reports sooner.
@@ -47,6 +48,23 @@ STATEMENTS = Suite(
             detail="{firm}",
         ),
     ],
+)
+
+
+def _unread_days(statements: Statements) -> dict[str, str | None]:
+    headers = some(statements.unread_days)
+    return {"publication_days_read": f"No day of publication is read, and {headers} could be one" if headers else None}
+
+
+PUBLICATION = concerns(
+    "publication",
+    {
+        "publication_days_read": (
+            "The statements' days of publication are read, if the file has them.",
+            'A late filing would be used before it came out. Under [data], set columns = { published = "HEADER" }.',
+        )
+    },
+    _unread_days,
 )
 
 
@@ -338,7 +356,7 @@ SURVIVORS = concerns(
 )
 
 SUITES = {
-    "statements": [STATEMENTS],
+    "statements": [STATEMENTS, PUBLICATION],
     "prices": [PRICES, PRICE_MONTHS, JUMPS],
     "features": [FEATURES, COVERAGE, AGES, AUDIT],
     "labels": [RETURNS, YEARS, SURVIVORS],

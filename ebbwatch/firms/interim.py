@@ -1,6 +1,7 @@
 """Files with several statements a year: how many months a row's flows cover, and the flows of twelve."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -13,6 +14,8 @@ from ebbwatch.reading.files import naming, some
 _NINE_MONTHS = pd.Timedelta(days=285)
 # Against the year before, a typical year to date is within this factor of its share of the year.
 _SEASONAL = 1.45
+# A flow whose every interim row is typically this share of the year before does not build up.
+_LEVEL = 0.75
 _RARE = 0.02
 
 
@@ -22,19 +25,16 @@ def with_months_covered(statements: Statements, settings: StatementSettings) -> 
     stated: Interim | None = settings.interim or ("quarter" if "months_covered" in rows else None)
     rows = rows.drop(columns="months_covered", errors="ignore")
     if stated == "twelve_months" or not (stated or _has_interim_rows(rows)):
-        return Statements(rows, statements.notes)
+        return replace(statements, rows=rows)
     with naming(settings.path):
         if not (flows := _flows([item for item in rows if item not in KEYS], settings)):
-            return Statements(rows, statements.notes)
+            return replace(statements, rows=rows)
         rows["months_covered"] = 3 if stated == "quarter" else _months_to_date(rows, settings.year_end_month)
-        if not stated and not _builds_up(rows, flows):
-            raise DataError(
-                f"some firms have several statements a year, and the file does not show what span {some(flows, 3)} "
-                'covers. Under [data], set interim = "year_to_date" (and year_end_month, if it is not 12), '
-                '"quarter" or "twelve_months".'
-            )
+        if not stated:
+            _require_years_to_date(rows, flows)
     source = "single quarters" if stated == "quarter" else "the years to date"
-    return Statements(rows, [*statements.notes, f"Statements: {some(flows)} taken over twelve months, from {source}."])
+    note = f"Statements: {some(flows)} taken over twelve months, from {source}."
+    return replace(statements, rows=rows, notes=[*statements.notes, note])
 
 
 def over_twelve_months(public: pd.DataFrame, flows: Sequence[str]) -> pd.DataFrame:
@@ -85,24 +85,40 @@ def _months_to_date(rows: pd.DataFrame, year_end_month: int) -> pd.Series:
     return (month - year_end_month - 1) % 12 + 1
 
 
-def _builds_up(rows: pd.DataFrame, flows: list[str]) -> bool:
-    """Whether the flows plainly build up over one fiscal year that all firms share.
+def _require_years_to_date(rows: pd.DataFrame, flows: list[str]) -> None:
+    """Ask, unless every flow plainly builds up over one fiscal year that all firms share.
 
     Single quarters and trailing years are both level from row to row, so the numbers cannot tell those apart.
     """
     rows = rows.drop_duplicates(["firm", "period_end"])
     year_ends = rows["period_end"].dt.to_period("M").astype("int64") + 12 - rows["months_covered"]
     rows = rows.set_axis(pd.MultiIndex.from_arrays([rows["firm"].array, year_ends.array]))
-    return _in_proportion(rows[flows], rows["months_covered"]) and _never_falls(rows[flows])
+    shares = _shares_of_the_year_before(rows[flows], rows["months_covered"])
+    if not (_in_proportion(shares) and _never_falls(rows[flows])):
+        raise DataError(
+            f"some firms have several statements a year, and the file does not show what span {some(flows, 3)} "
+            'covers. Under [data], set interim = "year_to_date" (and year_end_month, if it is not 12), '
+            '"quarter" or "twelve_months".'
+        )
+    if level := [flow for flow in flows if shares[flow].min() > _LEVEL]:
+        raise DataError(
+            f"the other flows are years to date, and {some(level)} does not build up as they do. Under [data], list "
+            'it in stocks = [...] if it covers twelve months, or set interim = "year_to_date" if it is one too. '
+            "Single quarters cannot be mixed with years to date."
+        )
 
 
-def _in_proportion(values: pd.DataFrame, months: pd.Series) -> bool:
-    """Whether six months are typically half of the year before, and so on. The index is firm and fiscal year."""
+def _shares_of_the_year_before(values: pd.DataFrame, months: pd.Series) -> pd.DataFrame:
+    """By the months that interim rows cover, each flow's typical share. `values` are by firm and fiscal year."""
     firms, year_ends = values.index.get_level_values(0), values.index.get_level_values(1)
     whole_years = values[months == 12].groupby(level=[0, 1]).last()
     year_before = whole_years.reindex(pd.MultiIndex.from_arrays([firms, year_ends - 12]))
-    shares = (values / year_before.to_numpy()).abs().groupby(months.to_numpy()).median()
-    typical = shares.median(axis=1).drop(12, errors="ignore").dropna()
+    return (values / year_before.to_numpy()).abs().groupby(months.to_numpy()).median().drop(12, errors="ignore")
+
+
+def _in_proportion(shares: pd.DataFrame) -> bool:
+    """Whether six months are typically half of the year before, and so on."""
+    typical = shares.median(axis=1).dropna()
     # Nine months of a growing firm are close to the whole year before, as a level flow is.
     if not (typical.index <= 6).any():
         return False

@@ -28,7 +28,10 @@ _STOCKS = {
 # CSMAR's codes begin with the statement: A the balance sheet, B the income statement, C the cash flows. The
 # cash balances at the foot of that one are no flows.
 _FLOW = re.compile("|".join([*" ".join(_FLOWS.values()).split(), r"b0\w\d{7}", r"c0\w[123]\d{6}"]))
-_STOCK = re.compile("|".join([*" ".join(_STOCKS.values()).split(), r"a0\w\d{7}", r".+ttm"]))
+_STOCK = re.compile("|".join([*" ".join(_STOCKS.values()).split(), r"a0\w\d{7}"]))
+# `plain` drops what is in brackets or follows a Chinese name, where a header may say that it is not the item itself.
+_TWELVE_MONTHS = re.compile(r"(?i)ttm(?![a-z])|(?<![a-z])ttm")
+_DERIVED = re.compile(r"(?i)[%％]|同比|环比|增长|单季|yoy|qoq|mrq|lyr|growth|change")
 
 _BOOKKEEPING = re.compile(
     r"(f|fiscal)?(year|quarter|qtr)|comptype|endtype|ifcorrect|是否发生差错更正|公司类型|(index|unnamed|column)\d*"
@@ -39,10 +42,9 @@ def nature_of(item: str, settings: StatementSettings) -> Literal["flow", "stock"
     """As the study file says, or else as the item's name does. None if neither tells."""
     if item in settings.flows or item in settings.stocks:
         return "flow" if item in settings.flows else "stock"
-    # `plain` drops what is in brackets, where a header may say that it holds twelve months already.
-    if _STOCK.fullmatch(plain(item)) or "ttm" in re.split(r"[\W_]", item.casefold()):
+    if _STOCK.fullmatch(plain(item)) or _TWELVE_MONTHS.search(item):
         return "stock"
-    return "flow" if _FLOW.fullmatch(plain(item)) else None
+    return "flow" if _FLOW.fullmatch(plain(item)) and not _DERIVED.search(item) else None
 
 
 def is_bookkeeping(header: str) -> bool:
@@ -52,7 +54,7 @@ def is_bookkeeping(header: str) -> bool:
 
 def common_items(headers: Iterable[str]) -> dict[str, str]:
     """By our name for it, the header of each common item that is there."""
-    spelled = {plain(header): header for header in headers}
+    spelled = {plain(header): header for header in headers if not _DERIVED.search(header)}
     found = {
         name: [spelled[word] for word in words.split() if word in spelled] for name, words in (_FLOWS | _STOCKS).items()
     }

@@ -6,18 +6,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ebbwatch.calendars import time_zone
 from ebbwatch.errors import DataError
 from ebbwatch.firms.panels import firm_codes, required_header
 from ebbwatch.firms.settings import Prices
-from ebbwatch.reading.cells import first_place
+from ebbwatch.reading.cells import first_place, tidy
 from ebbwatch.reading.files import naming
 from ebbwatch.reading.headers import candidates, find_header
 from ebbwatch.reading.numbers import decimal_mark, parse_numbers
 from ebbwatch.reading.rows import date_rows
+from ebbwatch.reading.source import DecimalMark
 from ebbwatch.reading.table import read_table
 
 # A step of the factor this large stands out from a month's ordinary move.
 _PLAIN_STEP = np.log(1.3)
+_YES_AND_NO = {"true": "1", "false": "0", "是": "1", "否": "0"}
 
 
 @dataclass(frozen=True)
@@ -42,16 +45,16 @@ def read_prices(path: Path, settings: Prices) -> Closes:
         )
         adjusted = settings.adjusted or "adj_close" in settings.columns or bool(candidates([close], "adj_close"))
         factor = None if adjusted else find_header(table.columns, "adj_factor", settings.columns)
-        traded = find_header(table.columns, "traded", settings.columns)
 
-        rows, days = date_rows(table, date, close, settings.day_first)
+        zone = time_zone(settings.calendar) if settings.calendar else None
+        rows, days = date_rows(table, date, close, settings.day_first, zone)
         decimal = settings.decimal or decimal_mark(rows[[close]])
         prices = pd.DataFrame(
             {
                 "firm": firm_codes(rows[firm]),
                 "date": days,
                 "close": parse_numbers(rows[close], decimal),
-                "traded": parse_numbers(rows[traded], decimal) != 0 if traded else True,
+                "traded": _traded(rows, settings, decimal),
             }
         )
         prices = prices.dropna(subset="close").sort_values("date", kind="stable")
@@ -65,6 +68,20 @@ def read_prices(path: Path, settings: Prices) -> Closes:
                 prices["close"] *= factors**power
                 notes = [f"Prices: {close} {'multiplied' if power > 0 else 'divided'} by {factor}."]
     return Closes(prices.drop_duplicates(ignore_index=True), adjusted or bool(factor), notes)
+
+
+def _traded(rows: pd.DataFrame, settings: Prices, decimal: DecimalMark) -> pd.Series:
+    """Some vendors flag the days of trading and some those of suspension. A row is traded unless one says not."""
+    traded = pd.Series(True, rows.index)
+    for name in ("traded", "suspended"):
+        if header := find_header(rows.columns, name, settings.columns):
+            words = tidy(rows[header]).str.lower()
+            if words.str.contains("交易|停牌").any():  # Wind's other words, such as XD, are for days of trading too
+                traded &= ~words.str.fullmatch("停牌(?:一天)?|连续停牌|暂停上市")
+            else:
+                numbers = parse_numbers(words.replace(_YES_AND_NO), decimal)
+                traded &= numbers != 0 if name == "traded" else ~(numbers > 0)
+    return traded
 
 
 def _power(prices: pd.DataFrame, factors: pd.Series) -> int:

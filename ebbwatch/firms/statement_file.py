@@ -25,17 +25,23 @@ _CSMAR_PERIODS = ("accper", "会计期间", "统计截止日期")
 # CSMAR lists the days of several corrections in one cell.
 _SEVERAL_DAYS = r"\d{4}-\d\d-\d\d(?:,\s*\d{4}-\d\d-\d\d)+"
 
+# How a day begins, and hardly any figure does.
+_DAY = r"(?:19|20)\d\d[01]\d[0-3]\d|\d+[-/.年 ]\w+[-/.月 ]\d|[A-Za-z]+ \d"
+_ROWS_SEEN = 1000
+
 
 @dataclass(frozen=True)
 class Statements:
     """`firm`, `period_end`, `published` (null where unknown) and the items, in order of period and publication.
 
     Where a row's flows may be for less than a year, there is a column `months_covered`. The `notes` say
-    where the rows are not simply the file's.
+    where the rows are not simply the file's. `unread_days` are the headers that could be days of publication, in a
+    file where none is read.
     """
 
     rows: pd.DataFrame
     notes: list[str]
+    unread_days: tuple[str, ...] = ()
 
 
 def read_statements(path: Path, settings: FileSettings, items: Sequence[str] | None) -> Statements:
@@ -52,6 +58,8 @@ def read_statements(path: Path, settings: FileSettings, items: Sequence[str] | N
 
         opening = _opening_rows(days, period)
         rows, days = rows[~opening], days[~opening]
+        if on_firsts := days.dt.is_month_start.all():
+            days = _ends_of_periods(days, rows[firm])
         cells = {name: rows[header] for name, header in optional.items()}
         published, revised = (_days(cells.get(name), days, settings) for name in ("published", "revised"))
         is_later = (revised > days) & ~(revised <= published)
@@ -68,11 +76,13 @@ def read_statements(path: Path, settings: FileSettings, items: Sequence[str] | N
     counts = {
         f"dated by {optional.get('revised')}, the day on which those figures came out": is_later.sum(),
         "of 1 January left out, as opening balances from a later report": opening.sum(),
+        "dated on the first of a month, and moved to the period's end": len(days) * on_firsts,
         "left out for the consolidated or the original statement": len(statements) - len(chosen),
     }
     notes = [f"Statements: {counted(count, 'row')} {what}." for what, count in counts.items() if count]
     in_order = chosen.drop_duplicates().sort_values(["period_end", "published"], na_position="first", ignore_index=True)
-    return Statements(in_order, notes)
+    spare = [] if "published" in optional else [header for header in others if header not in optional.values()]
+    return Statements(in_order, notes, tuple(header for header in spare if _follows(rows[header], days)))
 
 
 def _opening_rows(days: pd.Series, header: str) -> pd.Series:
@@ -80,6 +90,25 @@ def _opening_rows(days: pd.Series, header: str) -> pd.Series:
     new_year = days.dt.is_year_start
     calendar_periods = not new_year.all() and days[~new_year].dt.is_quarter_end.all()
     return new_year & (plain(header) in _CSMAR_PERIODS or calendar_periods)
+
+
+def _ends_of_periods(firsts: pd.Series, firms: pd.Series) -> pd.Series:
+    """The 1st of January, April, July or October begins a period. That of another month names the month it ends in."""
+    if firsts.dt.is_quarter_start.mean() < 0.5:
+        return firsts + pd.offsets.MonthEnd(0)
+    months = firsts.dt.to_period("M").astype("int64").sort_values()
+    steps = months.groupby(firms).diff()
+    length = steps[steps > 0].mode().max()
+    return firsts + pd.offsets.MonthEnd(int(length) if length < 12 else 12)
+
+
+def _follows(cells: pd.Series, period_ends: pd.Series) -> bool:
+    """Whether a column mostly holds days in the year after each period's end."""
+    text = tidy(cells.dropna().head(_ROWS_SEEN)).dropna()
+    if not text.str.match(_DAY).mean() > 0.5:
+        return False
+    waits = [parse_days(text, day_first) - period_ends[text.index] for day_first in (True, False)]
+    return any(wait.dt.days.between(1, 366).mean() > 0.5 for wait in waits)
 
 
 def _days(cells: pd.Series | None, period_ends: pd.Series, settings: FileSettings) -> pd.Series:
@@ -96,6 +125,6 @@ def _days(cells: pd.Series | None, period_ends: pd.Series, settings: FileSetting
 
 def _is_item(cells: pd.Series) -> bool:
     """Whether a column could describe the firm. Days written as 20240430 would pass for numbers."""
-    text = tidy(cells.dropna().head(1000)).dropna()
+    text = tidy(cells.dropna().head(_ROWS_SEEN)).dropna()
     holds_days = not text.empty and text.str.fullmatch(r"(?:19|20)\d\d[01]\d[0-3]\d(?:\.0)?").all()
     return not (holds_days or is_bookkeeping(str(cells.name)))

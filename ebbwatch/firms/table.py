@@ -1,6 +1,6 @@
 """The stages from statements and prices to each year's features and abnormal returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -21,7 +21,7 @@ PriceFile = DataFile[Prices, Closes]
 def statements(data: DataFile[StatementSettings, Statements], span: Span) -> Statements:
     """The items that the features need, with each version of each statement up to the sample's end."""
     read = with_months_covered(data.contents, data.settings)
-    return Statements(read.rows[read.rows[SOURCES].max(axis=1) <= span.last].reset_index(drop=True), read.notes)
+    return replace(read, rows=read.rows[read.rows[SOURCES].max(axis=1) <= span.last].reset_index(drop=True))
 
 
 @dataclass(frozen=True)

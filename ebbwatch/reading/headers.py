@@ -40,15 +40,16 @@ HEADERS = {
     "period_end": """periodend enddate accper datadate fiscaldateending 报告期 会计期间 截止日期
         | reportperiod statdate 统计截止日期""",
     "published": """published publishdate publicationdate anndate anndt pubdate filed filingdate 公告日期 披露日期
-        | annodt 报告公布日期""",
-    "revised": "fanndate actualanndt 实际公告日期 | revised declaredate 差错更正披露日期",
+        | annodt noticedate infodate infopubdt rdq datekey fillingdate 报告公布日期 信息发布日期 首次公告日期 公告日""",
+    "revised": "fanndate actualanndt 实际公告日期 | revised declaredate 差错更正披露日期 最新公告日期",
     "report_type": "reporttype typrep statementtype 报表类型",
     "update_flag": "updateflag 更新标识",
     "adj_close": """adjclose adjustedclose closeadj adjprice 复权收盘价 后复权收盘价
         | adjprcwd sdqadjclose closehfq | closeqfq 前复权收盘价""",
     "adj_factor": """adjfactor adjustfactor adjustmentfactor sdqadjfactor 复权因子
         | hfqfactor backadjustfactor 后复权因子""",
-    "traded": "traded tradestatus",
+    "traded": "traded tradestatus sdqtradestatus 交易状态",
+    "suspended": "suspended paused issuspended 是否停牌",
 }
 _TIERS = {name: [set(tier.split()) for tier in words.split("|")] for name, words in HEADERS.items()}
 

@@ -99,6 +99,12 @@ def test_a_span_that_the_numbers_do_not_show_is_asked_for(desk, rows):
         desk.panel(rows, PRICES).features()
 
 
+def test_one_flow_of_single_quarters_among_years_to_date_is_asked_about(desk):
+    rows = to_date(books(0)).assign(net_income=books(0)["net_income"], eps=lambda rows: rows["revenue"] / 100)
+    with pytest.raises(DataError, match="net_income does not build up"):
+        desk.panel(rows, PRICES, features={"use": ["roa", "growth", "eps"]}).features()
+
+
 def test_an_item_of_unknown_nature_is_asked_about_only_where_it_matters(desk):
     rows, ratios = to_date(books(0)), {"roa": {"divide": "gain", "by": "size"}}
     timing, renamed = {"formation_month": 10}, rows.rename(columns={"net_income": "gain", "total_assets": "size"})

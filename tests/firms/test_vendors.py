@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from ebbwatch.errors import DataError
+from ebbwatch.firms.items import common_items, nature_of
 from ebbwatch.firms.price_file import read_prices
 from ebbwatch.firms.settings import Prices, StatementSettings
 from ebbwatch.firms.simulation import simulate
@@ -86,6 +87,54 @@ def test_csmars_opening_rows_go_and_a_correction_dates_its_row(read):
 
 def test_a_year_of_whole_weeks_may_end_on_the_first_of_january(read):
     assert len(read("firm,period_end,x\na,2010-01-02,1\na,2011-01-01,2\n")) == 2
+
+
+@pytest.mark.parametrize(
+    ("dates", "ends"),
+    [
+        (["2010-01-01", "2011-01-01"], ["2010-12-31", "2011-12-31"]),
+        (["2010-01-01", "2010-04-01"], ["2010-03-31", "2010-06-30"]),
+        (["2010-01-01", "2010-07-01"], ["2010-06-30", "2010-12-31"]),
+        (["2010-06-01", "2011-06-01"], ["2010-06-30", "2011-06-30"]),
+    ],
+)
+def test_a_period_dated_on_a_first_counts_from_its_end(read, dates, ends):
+    assert [row[1] for row in read("firm,date,x\na,{},1\na,{},2\n".format(*dates))] == ends
+
+
+@pytest.mark.parametrize("header", ["NOTICE_DATE", "信息发布日期_InfoPubDt", "info_date", "rdq", "最新公告日期"])
+def test_other_vendors_days_of_publication(read, header):
+    assert read(f"firm,period_end,{header},x\na,2010-12-31,2011-06-15,1\n") == [("a", "2010-12-31", "2011-06-15", 1)]
+
+
+@pytest.mark.parametrize("day", ["20110615", "2011-06-15 18:00", "06/15/2011", "15 Jun 2011"])
+def test_days_that_could_be_of_publication_are_named_if_none_is_read(tmp_path, day):
+    (tmp_path / "s.csv").write_text(f"firm,period_end,listed,out,x\na,2010-12-31,1999-01-04,{day},20000000\n")
+    statements = read_statements(tmp_path / "s.csv", StatementSettings(path="s"), ["x"])
+    assert statements.unread_days == ("out",)
+    named = StatementSettings(path="s", columns={"published": "out"})
+    assert read_statements(tmp_path / "s.csv", named, ["x"]).unread_days == ()
+
+
+@pytest.mark.parametrize(
+    ("header", "flags"),
+    [("S_DQ_TRADESTATUS", "交易 XD 停牌"), ("paused", "0 0.0 1"), ("traded", "True - False"), ("是否停牌", "否 - 是")],
+)
+def test_a_suspension_is_read_however_it_is_flagged(tmp_path, header, flags):
+    rows = "".join(f"a,2015-06-0{day},1,{flag}\n" for day, flag in enumerate(flags.split(), 1))
+    (tmp_path / "p.csv").write_text(f"firm,date,close,{header}\n{rows}", "utf-8")
+    assert read_prices(tmp_path / "p.csv", Prices(path="p")).rows["traded"].tolist() == [True, True, False]
+
+
+def test_a_prices_stamp_is_dated_at_the_exchange(tmp_path):
+    (tmp_path / "p.csv").write_text("firm,date,close\na,2015-06-29T16:00:00Z,1\n")
+    assert read_prices(tmp_path / "p.csv", Prices(path="p", calendar="XSHG")).rows["date"][0].day == 30
+
+
+def test_a_figure_derived_from_an_item_is_not_the_item():
+    headers = ["净利润(元)", "净利润TTM", "净利润(单季)", "净利润(同比增长率)", "营业收入YOY"]
+    assert [nature_of(header, StatementSettings(path="s")) for header in headers] == ["flow", "stock", None, None, None]
+    assert common_items(headers[:1] + headers[2:]) == {"net_income": "净利润(元)"}
 
 
 @pytest.mark.parametrize("types", [("2", "4"), ("10-Q", "10-K")])
