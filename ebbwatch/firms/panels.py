@@ -1,5 +1,7 @@
 """What the two files of a firm study have in common: firms' codes, and a grid of months."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,7 @@ from ebbwatch.calendars import last_session
 from ebbwatch.errors import DataError
 from ebbwatch.market.months import by_month, last_complete_month
 from ebbwatch.reading.files import some
-from ebbwatch.reading.headers import find_header
+from ebbwatch.reading.headers import find_header, is_second_choice
 from ebbwatch.reading.source import FileSettings
 
 
@@ -63,6 +65,15 @@ def required_header(table: pd.DataFrame, settings: FileSettings, *names: str) ->
     raise DataError(
         f'there is no {names[0]} column among {some(table.columns)}. Name it: columns = {{ {names[0]} = "HEADER" }}.'
     )
+
+
+def notes_on_headers(what: str, headers: Mapping[str, str | None], settings: FileSettings) -> list[str]:
+    """Say which columns were taken by a less plain header, unasked. `headers` are by our names."""
+    return [
+        f"{what}: {header} is read as {name}."
+        for name, header in headers.items()
+        if header and name not in settings.columns and is_second_choice(header, name)
+    ]
 
 
 def firm_codes(cells: pd.Series) -> pd.Series:

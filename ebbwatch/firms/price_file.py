@@ -8,7 +8,7 @@ import pandas as pd
 
 from ebbwatch.calendars import time_zone
 from ebbwatch.errors import DataError
-from ebbwatch.firms.panels import firm_codes, required_header
+from ebbwatch.firms.panels import firm_codes, notes_on_headers, required_header
 from ebbwatch.firms.settings import Prices
 from ebbwatch.reading.cells import first_place, tidy
 from ebbwatch.reading.files import naming
@@ -45,6 +45,7 @@ def read_prices(path: Path, settings: Prices) -> Closes:
         )
         adjusted = settings.adjusted or "adj_close" in settings.columns or bool(candidates([close], "adj_close"))
         factor = None if adjusted else find_header(table.columns, "adj_factor", settings.columns)
+        flags = {name: find_header(table.columns, name, settings.columns) for name in ("traded", "suspended")}
 
         zone = time_zone(settings.calendar) if settings.calendar else None
         rows, days = date_rows(table, date, close, settings.day_first, zone)
@@ -54,11 +55,11 @@ def read_prices(path: Path, settings: Prices) -> Closes:
                 "firm": firm_codes(rows[firm]),
                 "date": days,
                 "close": parse_numbers(rows[close], decimal),
-                "traded": _traded(rows, settings, decimal),
+                "traded": _traded(rows, flags, decimal),
             }
         )
         prices = prices.dropna(subset="close").sort_values("date", kind="stable")
-        notes = []
+        notes = notes_on_headers("Prices", {"adj_close": close} | flags, settings)
         if factor:
             cells = rows.loc[prices.index, factor]
             factors = parse_numbers(cells, decimal)
@@ -66,15 +67,15 @@ def read_prices(path: Path, settings: Prices) -> Closes:
                 raise DataError(f"{first_place(lacking)}, so its close cannot be adjusted. Give it a positive factor.")
             if power := _power(prices, factors):
                 prices["close"] *= factors**power
-                notes = [f"Prices: {close} {'multiplied' if power > 0 else 'divided'} by {factor}."]
+                notes += [f"Prices: {close} {'multiplied' if power > 0 else 'divided'} by {factor}."]
     return Closes(prices.drop_duplicates(ignore_index=True), adjusted or bool(factor), notes)
 
 
-def _traded(rows: pd.DataFrame, settings: Prices, decimal: DecimalMark) -> pd.Series:
+def _traded(rows: pd.DataFrame, flags: dict[str, str | None], decimal: DecimalMark) -> pd.Series:
     """Some vendors flag the days of trading and some those of suspension. A row is traded unless one says not."""
     traded = pd.Series(True, rows.index)
-    for name in ("traded", "suspended"):
-        if header := find_header(rows.columns, name, settings.columns):
+    for name, header in flags.items():
+        if header:
             words = tidy(rows[header]).str.lower()
             if words.str.contains("交易|停牌").any():  # Wind's other words, such as XD, are for days of trading too
                 traded &= ~words.str.fullmatch("停牌(?:一天)?|连续停牌|暂停上市")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ebbwatch.errors import DataError
 from ebbwatch.firms.items import is_bookkeeping
-from ebbwatch.firms.panels import firm_codes, required_header
+from ebbwatch.firms.panels import firm_codes, notes_on_headers, required_header
 from ebbwatch.firms.versions import one_version_a_day, report_types
 from ebbwatch.reading.cells import first_place, tidy
 from ebbwatch.reading.days import parse_days
@@ -79,7 +79,8 @@ def read_statements(path: Path, settings: FileSettings, items: Sequence[str] | N
         "dated on the first of a month, and moved to the period's end": len(days) * on_firsts,
         "left out for the consolidated or the original statement": len(statements) - len(chosen),
     }
-    notes = [f"Statements: {counted(count, 'row')} {what}." for what, count in counts.items() if count]
+    notes = notes_on_headers("Statements", {"published": optional.get("published")}, settings)
+    notes += [f"Statements: {counted(count, 'row')} {what}." for what, count in counts.items() if count]
     in_order = chosen.drop_duplicates().sort_values(["period_end", "published"], na_position="first", ignore_index=True)
     spare = [] if "published" in optional else [header for header in others if header not in optional.values()]
     return Statements(in_order, notes, tuple(header for header in spare if _follows(rows[header], days)))

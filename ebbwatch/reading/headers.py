@@ -48,8 +48,8 @@ HEADERS = {
         | adjprcwd sdqadjclose closehfq | closeqfq 前复权收盘价""",
     "adj_factor": """adjfactor adjustfactor adjustmentfactor sdqadjfactor 复权因子
         | hfqfactor backadjustfactor 后复权因子""",
-    "traded": "traded tradestatus sdqtradestatus 交易状态",
-    "suspended": "suspended paused issuspended 是否停牌",
+    "traded": "traded tradestatus | sdqtradestatus 交易状态",
+    "suspended": "| suspended paused issuspended 是否停牌",
 }
 _TIERS = {name: [set(tier.split()) for tier in words.split("|")] for name, words in HEADERS.items()}
 
@@ -83,6 +83,11 @@ def find_header(headers: Iterable[str], name: str, columns: Mapping[str, str]) -
             f'{name} could be any of the columns {some(found)}. Say which: columns = {{ {name} = "{found[0]}" }}.'
         )
     return found[0] if found else None
+
+
+def is_second_choice(header: str, name: str) -> bool:
+    """Whether the header is one of those that count for `name` only in a file with no plainer one."""
+    return any(plain(header) in tier for tier in _TIERS[name][1:])
 
 
 def listing(table: pd.DataFrame) -> str:

@@ -126,6 +126,16 @@ def test_a_suspension_is_read_however_it_is_flagged(tmp_path, header, flags):
     assert read_prices(tmp_path / "p.csv", Prices(path="p")).rows["traded"].tolist() == [True, True, False]
 
 
+def test_a_column_that_the_first_release_passed_over_is_noted_so_that_its_tests_are_checked(tmp_path):
+    (tmp_path / "f.csv").write_text("firm,date,Clsprc,Adjprcwd,paused,Annodt\na,2015-06-30,1,2,0,2015-08-20\n")
+    assert read_prices(tmp_path / "f.csv", Prices(path="f")).notes == [
+        "Prices: Adjprcwd is read as adj_close.",
+        "Prices: paused is read as suspended.",
+    ]
+    notes = read_statements(tmp_path / "f.csv", StatementSettings(path="f"), ["Clsprc"]).notes
+    assert notes == ["Statements: Annodt is read as published."]
+
+
 def test_a_prices_stamp_is_dated_at_the_exchange(tmp_path):
     (tmp_path / "p.csv").write_text("firm,date,close\na,2015-06-29T16:00:00Z,1\n")
     assert read_prices(tmp_path / "p.csv", Prices(path="p", calendar="XSHG")).rows["date"][0].day == 30
