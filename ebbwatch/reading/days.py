@@ -136,8 +136,8 @@ def _written_day(text: pd.Series, day_first: bool | None) -> pd.Series:
 def _from_republican_years(words: pd.Series) -> pd.Series:
     """Taiwan counts years from 1912. A column shows that by its years of three digits, as in 113/04/08."""
     month_and_day = r"(?:(?: \d\d?){1,2}|[01]\d[0-3]\d)"
-    since_2011 = words.str.fullmatch(rf"1\d\d{month_and_day}")
-    if not (since_2011.any() and _mostly(words, rf"(?:1\d|[5-9])\d{month_and_day}")):
+    since_2011, before = (words.str.fullmatch(year + month_and_day) for year in (r"1\d\d", r"[5-9]\d"))
+    if not (since_2011.any() and (since_2011 | before).sum() * 10 > words.count()):
         return words
     parts = words.str.replace(r"^(\d{2,3})(\d\d)(\d\d)$", r"\1 \2 \3", regex=True).str.extract(r"^(\d{2,3})( .*)")
     years = (pd.to_numeric(parts[0]) + 1911).astype("Int64").astype("str")
@@ -149,8 +149,10 @@ def _from_short_years_first(words: pd.Series, day_first: bool | None) -> pd.Seri
     if day_first is not None or not _mostly(words, r"\d\d \d\d? \d\d?"):
         return words
     by_year, *others = (_to_days(words, form) for form in ("%y %m %d", "%d %m %y", "%m %d %y"))
-    # Years that are all of the last century may as well be Taiwan's.
-    if (by_year.dt.year >= 2000).any() and all(_disorder(by_year) < _disorder(other) for other in others):
+    years = by_year.dt.year
+    # Years that are all of the last century may be Taiwan's, and years with holes are days that were sorted as text.
+    are_years = years.max() >= 2000 and years.max() - years.min() < years.nunique()
+    if are_years and all(_disorder(by_year) < _disorder(other) for other in others):
         return by_year.dt.strftime("%Y %m %d").fillna(words)
     return words
 

@@ -175,6 +175,11 @@ def test_two_digit_years_are_found_at_either_end(form, spacing):
     assert parse_days(days.dt.strftime(form)).equals(days)
 
 
+def test_days_first_that_were_sorted_as_text_are_not_taken_for_years():
+    cells = pd.Series(pd.bdate_range("2015", "2018").strftime("%d/%m/%y")).sort_values()
+    assert parse_days(cells).dt.strftime("%d/%m/%y").equals(cells)
+
+
 def test_taiwans_years_of_two_digits_need_one_of_three_beside_them():
     early = [f"99/12/{day}" for day in range(1, 32)]
     assert parse_days(pd.Series([*early, "100/01/03"]))[0] == pd.Timestamp("2010-12-01")
