@@ -29,6 +29,10 @@ day = pd.Timestamp
         ("2020-02-15", pd.DateOffset(months=3), "2020-03-31"),
         ("2020-02-01", "QS-FEB", "2020-04-30"),
         ("2020-01-01", "2QS", "2020-06-30"),
+        ("2020-01-01", "4MS", "2020-04-30"),
+        ("2020-01-01", "2YS", "2021-12-31"),
+        ("2020-01-01", "SMS-16", "2020-01-15"),
+        ("2020-01-16", "SMS-16", "2020-01-31"),
         ("2020-01-01", "YS", "2020-12-31"),
         ("2020-04-01", "YS-APR", "2021-03-31"),
         ("2020-03-02", "W-MON", "2020-03-07"),
@@ -54,6 +58,13 @@ def test_a_series_that_changes_its_frequency_leaks_on_neither_side():
     seen = as_of(pd.date_range("2018", "2023"), pd.Series(range(28), dates), Publication(lag_days=0)).dropna()
     assert (true_ends[seen.astype(int)] <= seen.index).all()
     assert seen.is_monotonic_increasing
+
+
+@pytest.mark.parametrize(("spacing", "end"), [("MS", pd.offsets.MonthEnd()), ("QS", pd.offsets.QuarterEnd())])
+def test_a_series_with_many_values_missing_counts_none_before_its_periods_end(spacing, end):
+    dates = pd.date_range("1980", "2020", freq=spacing)
+    dates = dates[np.random.default_rng(0).random(len(dates)) < 0.4]
+    assert (period_ends(dates) >= dates + end).all()
 
 
 def test_period_says_what_the_spacing_cannot():
@@ -105,6 +116,18 @@ def test_month_end_closes_of_a_later_market_and_days_of_an_unknown_one_need_a_la
     ours, theirs = (sessions(calendar, day("2010"), day("2020-12-31")) for calendar in ("XSHG", "XNYS"))
     for dates in (theirs[~theirs.to_period("M").duplicated(keep="last")], pd.date_range("2010", "2020")):
         assert Publication(lag_days=0).after_our_close(dates, ours, "XSHG").mean() > 0.9
+
+
+@pytest.mark.parametrize("spacing", ["MS", "ME", "BME", "W-MON"])
+def test_a_periods_close_needs_a_lag_unless_its_exchange_is_named_and_closes_first(spacing):
+    ours, dates = sessions("XSHG", day("2019"), day("2020-12-31")), pd.date_range("2019", "2021", freq=spacing)
+    for calendar, later in ((None, True), ("XNYS", True), ("XSHG", False)):
+        assert {*Publication(lag_days=0, calendar=calendar).after_our_close(dates, ours, "XSHG")} == {later}
+
+
+def test_month_ends_that_are_all_our_sessions_do_not_show_the_exchange():
+    ours = pd.bdate_range("2019", "2021")
+    assert Publication(lag_days=0).after_our_close(pd.date_range("2019", "2021", freq="BME"), ours, None).all()
 
 
 def test_on_our_half_day_an_earlier_market_closes_later():
