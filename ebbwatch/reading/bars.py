@@ -109,7 +109,7 @@ def _is_corporate_action(rows: pd.DataFrame, columns: dict[str, str]) -> np.ndar
     """Yahoo's pages give a dividend or a split a row of its own, with its words where the open would be."""
     if "open" not in columns or is_numeric_dtype(rows[columns["open"]]):
         return np.zeros(len(rows), dtype=bool)
-    return rows[columns["open"]].astype("str").str.contains("Dividend|Split|Capital Gain").to_numpy()
+    return rows[columns["open"]].astype("str").str.contains("Dividend|Split|Capital Gain", case=False).to_numpy()
 
 
 def _without_zero_ranges(frame: pd.DataFrame) -> pd.DataFrame:

@@ -87,6 +87,7 @@ def scaled(factor, *, for_good):
 
 STAYERS = PRICES.loc[PRICES["date"] == PRICES["date"].max(), "firm"]
 FAULTS = [
+    ("statements", "publication_days_read", writing("statements", DATED.rename(columns={"published": "out"}))),
     ("statements", "statements_unique", writing("statements", RESTATED.drop(columns="published"))),
     ("statements", "published_after_period", writing("statements", STATEMENTS.assign(published="2003-01-01"))),
     ("prices", "prices_unique", writing("prices", pd.concat([PRICES, PRICES[5:6].assign(adj_close=1.0)]))),
@@ -156,4 +157,4 @@ def test_a_sound_panel_passes(desk, stage):
 @pytest.mark.parametrize("stage", STAGES[:2])
 def test_a_sample_with_no_rows_fails(desk, stage):
     desk.study(base=STUDY, sample={"end": "1990-01-01"})
-    assert set(desk.failures(stage)) == names_of(SUITES[stage])
+    assert set(desk.failures(stage)) == names_of(SUITES[stage]) - {"publication_days_read"}

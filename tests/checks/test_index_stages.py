@@ -38,7 +38,8 @@ def joining_without_the_lag(desk, monkeypatch):
     pd.Series(np.arange(44.0), quarters, name="gdp").to_csv(desk.root / "gdp.csv")
     desk.study(series={"gdp": {"path": "gdp.csv", "lag_days": 20}})
     assert not desk.failures("daily_bars")
-    monkeypatch.setattr(bars, "as_of", lambda days, values, *_: as_of(days, values, Publication(lag_days=0)))
+    at_once = Publication(lag_days=0, timing="as_dated")
+    monkeypatch.setattr(bars, "as_of", lambda days, values, *_: as_of(days, values, at_once))
 
 
 def keeping_a_partial_month(cut, months_kept):
