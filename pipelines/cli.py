@@ -16,7 +16,7 @@ from ebbwatch.errors import EbbwatchError, StudyError, exit_status_of
 from ebbwatch.workspace.project import Project
 
 app = typer.Typer(
-    help="Monthly downside warnings for a stock index, and how far they deserve to be believed.",
+    help="How bad the next month could be in a market, and how far that answer deserves to be believed.",
     epilog="Exit status: 0 done, 1 bad data, a failed check or a hold that needs you, "
     "2 bad usage or study file, 3 the gate refused.",
     no_args_is_help=True,

@@ -29,8 +29,12 @@ class Snapshot:
 
 def take_snapshot(history: History, walk: Walk, forecaster: Forecaster[Any], refit: Refit) -> Snapshot:
     recent = history.recent()
-    months = np.unique(walk.table.learning["decided"].to_numpy("datetime64[M]")).astype(str).tolist()
-    return Snapshot(recent.frames, refit.block, _last_year(recent, forecaster, refit), months)
+    return Snapshot(recent.frames, refit.block, _last_year(recent, forecaster, refit), months_of(walk.table.learning))
+
+
+def months_of(rows: pd.DataFrame) -> list[str]:
+    """Those in which the rows were decided, in order."""
+    return np.unique(rows["decided"].to_numpy("datetime64[M]")).astype(str).tolist()
 
 
 def gap_from(snapshot: Snapshot, history: History, forecaster: Forecaster[Any], refit: Refit) -> float:

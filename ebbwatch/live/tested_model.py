@@ -8,7 +8,7 @@ import pandas as pd
 
 from ebbwatch.evaluation.history import History
 from ebbwatch.evaluation.result import models_to_keep
-from ebbwatch.evaluation.snapshots import Snapshot, gap_from
+from ebbwatch.evaluation.snapshots import Snapshot, gap_from, months_of
 from ebbwatch.evaluation.stages import WHOLE
 from ebbwatch.evaluation.walk_forward import CANDIDATE, Refit
 from ebbwatch.live.live_walk import LiveWalk
@@ -200,15 +200,20 @@ class TestedModel:
         stored = any(refit.role == CANDIDATE and refit.block == self._block_of(day) for refit in self.stored)
         if not self.snapshot or (stored and not self.task.predicts_from_past_rows):
             return None
-        present = set(self.walk.table.learning["decided"].dt.strftime("%Y-%m").unique())
-        recorded = self.recorded["decided"].dt.strftime("%Y-%m").unique()
-        had = {*self.snapshot.months, *(month for month in recorded if month > self.snapshot.months[-1])}
+        present, had = self._months_to_learn
         earlier = sorted(month for month in present | had if month < f"{day:%Y-%m}")
         # The last of them may not be known yet, and then the window reaches one further back.
         needed = earlier[-self.task.split.window - 1 :] if self.task.split.window else earlier
         if gone := [month for month in needed if month not in present]:
             return f"The refit needs months that the data no longer give: {some(gone, 3)}."
         return None
+
+    @cached_property
+    def _months_to_learn(self) -> tuple[set[str], set[str]]:
+        """The months that have rows to learn from today, and those that have had."""
+        then = self.snapshot.months if self.snapshot else []
+        since = [month for month in months_of(self.recorded) if month > max(then, default="")]
+        return set(months_of(self.walk.table.learning)), {*then, *since}
 
     def _block_of(self, day: pd.Timestamp) -> str:
         (block,) = refit_blocks([day], self.walk.start, self.task.split.refit)

@@ -2,7 +2,7 @@
 
 import json
 from base64 import b64decode, b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import is_dataclass
 from datetime import UTC, datetime
@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
@@ -92,8 +93,33 @@ def _cells(column: pd.Series) -> list[Any]:
 
 
 def _decode(value: dict[str, Any]) -> Any:
-    if "$bytes" in value:
-        return b64decode(value["$bytes"])
-    if "$frame" in value:
-        return pd.DataFrame({name: pd.array(cells, dtype) for name, dtype, cells in value["$frame"]}, copy=False)
-    return value
+    return _frame(value["$frame"]) if "$frame" in value else _decode_bytes(value)
+
+
+def _decode_bytes(value: dict[str, Any]) -> Any:
+    return b64decode(value["$bytes"]) if "$bytes" in value else value
+
+
+def _frame(columns: Iterable[Sequence[Any]]) -> pd.DataFrame:
+    return pd.DataFrame({name: pd.array(cells, dtype) for name, dtype, cells in columns}, copy=False)
+
+
+class StoredFrame:
+    """A frame as the records have it. Many small ones are far quicker to build as one than each by itself."""
+
+    def __init__(self, text: str) -> None:
+        columns = json.loads(text, object_hook=_decode_bytes)["$frame"]
+        self.dtypes = tuple((name, dtype) for name, dtype, _ in columns)
+        self.cells = [cells for _, _, cells in columns]
+
+    def __len__(self) -> int:
+        return len(self.cells[0])
+
+
+def stack(frames: Sequence[StoredFrame]) -> pd.DataFrame:
+    """Frames with the same `dtypes`, one below the other. The column `number` says which each row is from."""
+    columns = [
+        (name, dtype, [cell for frame in frames for cell in frame.cells[position]])
+        for position, (name, dtype) in enumerate(frames[0].dtypes)
+    ]
+    return _frame(columns).assign(number=np.repeat(range(len(frames)), list(map(len, frames))))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import sqlalchemy as sa
 from ebbwatch.evaluation.snapshots import Snapshot
 from ebbwatch.evaluation.walk_forward import Refit
 from ebbwatch.records import schema
-from ebbwatch.records.connections import add, rows
+from ebbwatch.records.connections import StoredFrame, add, as_text, rows, stack
 from ebbwatch.records.database import Records
 from ebbwatch.splits import is_outcome
 
@@ -57,19 +58,24 @@ class Log:
 
     def forecasts(self, outcomes: Sequence[str]) -> list[Forecast]:
         """Every forecast, oldest first. `outcomes` names the study's outcome columns."""
+        forecasts, labels = schema.forecasts, schema.outcomes
+        plain = forecasts.c["month", "market", "live", "data_hash", "contributions", "notes", "accepted", "at"]
+        query = (
+            sa.select(*plain, as_text(forecasts.c.predictions), as_text(labels.c.labels))
+            .outerjoin(labels, sa.and_(*(column == labels.c[column.name] for column in forecasts.primary_key)))
+            .where(forecasts.c.opening == self.opening)
+            .order_by(*forecasts.primary_key)
+        )
         with self.records.connection() as records:
-            labels = {_key(row): row.labels for row in rows(records, schema.outcomes, opening=self.opening)}
-            issued = rows(records, schema.forecasts, opening=self.opening)
-        unknown = {"known": pd.NaT} | dict.fromkeys(outcomes, float("nan"))
+            issued = records.execute(query).all()
+            predictions = _with_outcomes(issued, outcomes)
         return [
             Forecast(
                 month=row.month,
                 market=row.market,
                 live=row.live,
                 data_hash=row.data_hash,
-                predictions=row.predictions.merge(labels[_key(row)], on="entity", how="left")
-                if _key(row) in labels
-                else row.predictions.assign(**unknown),
+                predictions=predictions[_key(row)],
                 contributions=row.contributions,
                 notes=row.notes,
                 accepted=row.accepted,
@@ -140,6 +146,26 @@ class Log:
 
     def _keys(self, records: sa.Connection, table: sa.Table) -> set[Key]:
         return set(map(_key, records.execute(sa.select(*table.c["month", "market"]).filter_by(opening=self.opening))))
+
+
+def _with_outcomes(issued: Sequence[Any], outcomes: Sequence[str]) -> dict[Key, pd.DataFrame]:
+    """Each forecast's predictions, joined to its labels. All those that have the same columns are joined at once."""
+    alike: dict[object, list[tuple[Key, StoredFrame, StoredFrame | None]]] = defaultdict(list)
+    for row in issued:
+        predicted, labels = StoredFrame(row.predictions), StoredFrame(row.labels) if row.labels else None
+        alike[predicted.dtypes, None if labels is None else labels.dtypes].append((_key(row), predicted, labels))
+
+    joined = {}
+    for group in alike.values():
+        keys, all_predicted, all_labels = zip(*group, strict=True)
+        if all_labels[0] is None:
+            whole = stack(all_predicted).assign(known=pd.NaT, **dict.fromkeys(outcomes, np.nan))
+        else:
+            whole = stack(all_predicted).merge(stack(all_labels), on=["number", "entity"], how="left")
+        bounds = whole.pop("number").searchsorted(range(len(keys) + 1))
+        for key, (start, stop) in zip(keys, pairwise(bounds), strict=True):
+            joined[key] = whole.iloc[start:stop].reset_index(drop=True)
+    return joined
 
 
 def last_change(records: Records) -> list[int | None]:
