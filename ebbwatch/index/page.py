@@ -26,6 +26,7 @@ def contents(material: Material[EventScores], settings: IndexSettings) -> Conten
     values = {
         "judged": judged,
         "traded": traded,
+        "outcomes_by_part": _outcomes_by_part(material),
         "costs": costs,
         "close": close,
         "drawn": close if material.test or close is None else _before_the_test(close, material.split),
@@ -44,6 +45,22 @@ def contents(material: Material[EventScores], settings: IndexSettings) -> Conten
         "forecasts": _forecasts(material) if material.log else None,
     }
     return Contents("index/templates/study.html", values, tables, _headline(material))
+
+
+def _outcomes_by_part(material: Material[EventScores]) -> dict[str, pd.Series]:
+    """The labels of each part whose months are spent: none before a fit, and the test's only once it is open.
+
+    The records keep no training rows, so those are left out once the data no longer give the split that was tested.
+    """
+    if not (material.validation and material.split):
+        return {}
+    outcomes, splits = {}, material.output("splits")
+    if splits and splits.outline.train == material.split.train:
+        outcomes["train"] = splits.part("train")["y"]
+    outcomes["validation"] = material.validation.predictions["y"]
+    if material.test:
+        outcomes["test"] = material.test.predictions["y"]
+    return outcomes
 
 
 def _closes(material: Material[EventScores]) -> pd.Series | None:
@@ -81,7 +98,12 @@ def _alert_days(material: Material[EventScores]) -> pd.DatetimeIndex:
 
 def _flat(scores: EventScores) -> dict[str, Any]:
     low, high = scores.auc_interval or (None, None)
-    return scores.as_json() | {"auc_interval": {"low": low, "high": high}}
+    return scores.as_json() | {
+        "auc_interval": {"low": low, "high": high},
+        "accuracy": scores.confusion.accuracy,
+        "macro_average": scores.confusion.macro_average.as_json(),
+        "weighted_average": scores.confusion.weighted_average.as_json(),
+    }
 
 
 def _forecasts(material: Material[EventScores]) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The scores of forecasts of an event, and their wording. docs/scores.md defines each."""
 
+from statistics import fmean
 from typing import Literal
 
 from ebbwatch.scoring.scores import Figures, Scores
@@ -16,11 +17,67 @@ RULES = {
 _COMPARISONS = {"cheaper": "is cheaper than", "dearer": "costs more than", "no_evidence": "cannot be told from"}
 
 
+class ClassScores(Figures):
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    rows: int
+
+
 class Confusion(Figures):
+    """The four counts, from which the rows of scikit-learn's `classification_report` follow."""
+
     tn: int
     fp: int
     fn: int
     tp: int
+
+    @property
+    def rows(self) -> int:
+        return self.tn + self.fp + self.fn + self.tp
+
+    @property
+    def accuracy(self) -> float:
+        return (self.tn + self.tp) / self.rows
+
+    @property
+    def classes(self) -> dict[str, ClassScores]:
+        return {
+            "no_event": _class_scores(right=self.tn, wrongly_called=self.fn, missed=self.fp),
+            "event": _class_scores(right=self.tp, wrongly_called=self.fp, missed=self.fn),
+        }
+
+    @property
+    def macro_average(self) -> ClassScores:
+        """The classes count equally. One that neither occurred nor was predicted is left out."""
+        seen = [scores for scores in self.classes.values() if scores.f1 is not None]
+        return _average(seen, weights=[1] * len(seen))
+
+    @property
+    def weighted_average(self) -> ClassScores:
+        """Each class counts by its number of months."""
+        classes = list(self.classes.values())
+        return _average(classes, weights=[scores.rows for scores in classes])
+
+
+def _class_scores(right: int, wrongly_called: int, missed: int) -> ClassScores:
+    called, months = right + wrongly_called, right + missed
+    return ClassScores(
+        precision=right / called if called else None,
+        recall=right / months if months else None,
+        f1=2 * right / (called + months) if called + months else None,
+        rows=months,
+    )
+
+
+def _average(classes: list[ClassScores], weights: list[int]) -> ClassScores:
+    """A score that is undefined counts as zero, as it does in scikit-learn."""
+    return ClassScores(
+        precision=fmean([scores.precision or 0 for scores in classes], weights),
+        recall=fmean([scores.recall or 0 for scores in classes], weights),
+        f1=fmean([scores.f1 or 0 for scores in classes], weights),
+        rows=sum(scores.rows for scores in classes),
+    )
 
 
 class Decisions(Figures):
@@ -35,13 +92,6 @@ class RatedDecisions(Decisions):
 
     auc: float | None
     brier: float
-
-
-class ClassScores(Figures):
-    precision: float | None
-    recall: float | None
-    f1: float | None
-    rows: int
 
 
 class AlertScores(Figures):

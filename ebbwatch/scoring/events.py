@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ebbwatch.scoring.event_scores import AlertScores, ClassScores, Confusion, Decisions, EventScores, RatedDecisions
+from ebbwatch.scoring.event_scores import AlertScores, Confusion, Decisions, EventScores, RatedDecisions
 from ebbwatch.scoring.threshold import break_even
 from ebbwatch.scoring.verdict import judge_ranking, saving_margin
 
@@ -47,7 +47,7 @@ def score(
         threshold=threshold,
         cost=decisions.cost,
         confusion=decisions.confusion,
-        classes=_classes(decisions.confusion),
+        classes=decisions.confusion.classes,
         at_half=_decisions(y, probability >= 0.5, *costs),
         baselines=baselines,
         alert=AlertScores(
@@ -72,16 +72,3 @@ def _decisions(y: np.ndarray, alert: np.ndarray, miss_cost: float, false_alarm_c
 def _rated(decisions: Decisions, y: np.ndarray, chance: np.ndarray) -> RatedDecisions:
     ranking = judge_ranking(y, chance)
     return RatedDecisions(**dict(decisions), auc=ranking.auc if ranking else None, brier=brier(y, chance))
-
-
-def _classes(counts: Confusion) -> dict[str, ClassScores]:
-    def scores(right: int, wrongly_called: int, missed: int) -> ClassScores:
-        called, months = right + wrongly_called, right + missed
-        return ClassScores(
-            precision=right / called if called else None,
-            recall=right / months if months else None,
-            f1=2 * right / (called + months) if called + months else None,
-            rows=months,
-        )
-
-    return {"no_event": scores(counts.tn, counts.fn, counts.fp), "event": scores(counts.tp, counts.fp, counts.fn)}
