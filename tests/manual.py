@@ -39,6 +39,12 @@ def write_markets(folder):
         make_bars(seed=seed).head(len(days)).set_axis(days).to_csv(folder / "markets" / f"{market}.csv")
 
 
+def current_markets(folder):
+    """Those for which the project's desk page shows today's figures."""
+    page = (folder / "reports" / "index.html").read_text("utf-8")
+    return set(re.findall(r'data-market="(\w+)" data-state="current"', page))
+
+
 def assert_prints_the_readmes_sample(output):
     """Spacing and the day of the opening aside."""
 

@@ -24,6 +24,7 @@ from tests.manual import (
     assert_prints_the_readmes_sample,
     blocks,
     commands,
+    current_markets,
     shell_lines,
     write_markets,
 )
@@ -88,9 +89,7 @@ def test_getting_started_leads_to_the_desk_page_and_a_test_message(tmp_path, mon
             else:
                 assert program == "ebbwatch"
                 typed(words)
-    page = (tmp_path / "reports" / "index.html").read_text("utf-8")
-    assert all(market in page for market in MARKETS)
-    assert "Not current" not in page
+    assert current_markets(tmp_path) == set(MARKETS)
     assert [message["event"] for message in messages] == ["test"]
 
     names = {"ebbwatch": ebbwatch}

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.manual import CHECKOUT, MARKETS, assert_prints_the_readmes_sample, commands, write_markets
+from tests.manual import CHECKOUT, MARKETS, assert_prints_the_readmes_sample, commands, current_markets, write_markets
 from tests.servers.loopback import studies_in
 
 pytestmark = pytest.mark.slow
@@ -40,9 +40,7 @@ def test_the_readmes_commands_work_outside_the_checkout(tmp_path, ui, source, py
     write_markets(folder)
     for words in own_study:
         output_of([ebbwatch, *words], folder)
-    page = (folder / "reports" / "index.html").read_text("utf-8")
-    assert all(market in page for market in MARKETS)
-    assert "Not current" not in page
+    assert current_markets(folder) == set(MARKETS)
 
     # Several studies run in processes of their own.
     assert len(output_of([ebbwatch, "run", "hs300_drawdown", "hs300_volatility", "--json"], folder).splitlines()) == 2
