@@ -5,6 +5,10 @@ import shutil
 import dagster as dg
 import pytest
 
+from ebbwatch.live.holds import Hold
+from ebbwatch.live.notifications.announcements import announce_holds, announce_stale_data
+from ebbwatch.live.notifications.delivery import deliver
+from ebbwatch.live.notifications.digest import announce_digest
 from pipelines import notifying, outcome
 from pipelines.messages import message_sensors
 from tests.desk import make_bars, on
@@ -107,6 +111,49 @@ def test_a_reading_is_told_when_it_crosses_into_alert_and_not_each_day(markets, 
     assert (first["market"], first["as_of"]) == ("a", "2020-01-10")
     for words in ("a is down", "has already happened", f"{first['drawdown_probability']:.0%}", "usually", "skill"):
         assert words in first["text"].lower()
+
+
+def stale_data_on(desk, day, **last_bars):
+    """Announce it from the files, as a refresh does."""
+    for name in NAMES:
+        write_markets(desk, last_bars.get(name, day), name)
+    with on(day, hour=23):
+        announce_stale_data(desk.state(), desk.state().history_in_files)
+        deliver(desk.state().records)
+
+
+def test_a_stale_market_is_told_once_while_the_others_go_on(markets, hook):
+    stale_data_on(markets, "2020-02-04", b="2020-01-10")
+    stale_data_on(markets, "2020-02-05", b="2020-01-10")
+    stale_data_on(markets, "2020-03-04", b="2020-01-10", c="2020-02-05")
+    first, second = hook.events("stale_data")
+    assert (first["market"], second["market"]) == ("b", "c")
+    assert "b. The data are stale: the last bar is from 2020-01-10" in first["text"]
+
+
+def test_a_hold_is_told_again_for_a_new_cause_and_in_a_new_month(markets, hook):
+    def told(day, cause):
+        with on(day):
+            announce_holds(markets.state(), [Hold("2020-02", cause, needs_a_person=True, market="a")])
+            deliver(markets.state().records)
+        return len(hook.events("held"))
+
+    days = [("2020-01-06", "No file."), ("2020-01-07", "No file."), ("2020-01-20", "A bad close.")]
+    assert [told(*each) for each in [*days, ("2020-02-01", "No file.")]] == [1, 1, 2, 3]
+
+
+def test_one_stale_market_neither_hurries_the_digest_nor_hides_the_others_alerts(markets, hook):
+    study(markets, alert={"drawdown": 0.01})
+    write_markets(markets, "2020-01-31", "ac")
+    with on("2020-02-01"):
+        assert not announce_digest(markets.project), "the forecasts of a and c are awaited"
+        markets.refresh()
+        assert announce_digest(markets.project)
+        deliver(markets.state().records)
+    (digest,) = hook.events("digest")
+    assert digest["studies"] == [{"study": "s", "state": "stale", "alert": True}]
+    assert "b (2019-12-31)" in digest["text"]
+    assert "2020-01" not in digest["text"], "the old forecast of b is not quoted"
 
 
 def test_a_chats_refusal_is_a_warning_of_the_refresh_and_its_url_is_kept_nowhere(opened, traffic, monkeypatch):

@@ -28,9 +28,14 @@ class _Item:
 
 
 def announce_stale_data(stored: StoredStudy, history: History) -> None:
-    if staleness := history.staleness():
-        text = f"{stored.study.title}. {staleness}."
-        queue(stored.records, message(stored.study.name, "stale_data", str(history.days[-1]), text))
+    """Once for each last bar at which a market stopped, however long the others go on."""
+    items = []
+    for market, own in history.markets.items():
+        if staleness := own.staleness():
+            last_bar = str(own.days[-1])
+            of_market = _Item([market, last_bar], f"{market}. {staleness}.", {"market": market})
+            items.append(of_market if market else _Item(last_bar, f"{staleness}."))
+    _announce(stored, "stale_data", items, "markets have stale data")
 
 
 def announce_alerts(stored: StoredStudy, history: History) -> None:
@@ -82,13 +87,19 @@ def _crossing_words(reading: Reading) -> str:
 
 
 def announce_holds(stored: StoredStudy, holds: Sequence[Hold]) -> None:
-    """Those that need a person, or that have lasted until the forecast's last live day."""
+    """Those that need a person, or that have lasted until the forecast's last live day.
+
+    Bad data hold a market's next forecast for weeks before it is due, and in that time one fault can follow another.
+    So, like a failed run, each cause that needs a person is told once in a calendar month.
+    """
     items = []
     for hold in holds:
         last_live_day = pd.Period(hold.month).start_time.replace(day=LAST_LIVE_DAY)
-        if hold.needs_a_person or clock.today(stored.study.settings.calendar_of(hold.market)) >= last_live_day:
+        today = clock.today(stored.study.settings.calendar_of(hold.market))
+        if hold.needs_a_person or today >= last_live_day:
             market = {"market": hold.market} if hold.market else {}
-            occasion = [hold.month, hold.needs_a_person, *market.values()]
+            cause = [hold.reason, f"{today:%Y-%m}"] if hold.needs_a_person else False
+            occasion = [hold.month, cause, *market.values()]
             items.append(_Item(occasion, f"the {hold.subject} is held. {hold.reason}", {"month": hold.month} | market))
     _announce(stored, "held", items, "held forecasts")
 

@@ -151,7 +151,8 @@ def _is_hopeless(owed: _Owed, failure: Failure) -> bool:
 
 def _give_up(records: Records, owed: _Owed, cause: str) -> str:
     body = owed.message.body
-    said = f"{cause} The {body['event']} message of {owed.message.at[:10]} about {body['study']} is given up."
+    about = f" about {body['study']}" if body["study"] else ""
+    said = f"{cause} The {body['event']} message of {owed.message.at[:10]}{about} is given up."
     _note(records, owed, "given up", cause=said)
     return said
 

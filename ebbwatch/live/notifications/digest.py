@@ -36,8 +36,9 @@ def announce_digest(project: Project) -> bool:
         return False
     states = {name: state_of(project, name) for name in project.names()}
     in_service = any(state.name not in ("retired", "draft", "sealed") for state in states.values())
-    # West of Greenwich the month begins later.
-    awaited = any(state.name == "held" or f"{state.as_of:%Y-%m}" < month for state in states.values())
+    # West of Greenwich the month begins later. One stale market makes its study stale, whatever the others await.
+    markets = [own for state in states.values() for own in state.markets.values() or [state]]
+    awaited = any(own.name == "held" or f"{own.as_of:%Y-%m}" < month for own in markets)
     if not in_service or (awaited and now.day < LAST_LIVE_DAY):
         return False
     entries = [_entry(project, name, state) for name, state in states.items() if state.name != "retired"]
@@ -60,7 +61,7 @@ def _overall(entries: list[_Entry]) -> str:
 def _entry(project: Project, name: str, state: State) -> _Entry:
     """Only a forecast that is in force is quoted."""
     reason = [] if state.in_force else [state.reason.partition("\n")[0]]
-    if state.name not in ("current", "held"):
+    if not (state.in_force or state.markets):
         return _Entry(name, state, False, reason[0])
     stored = StoredStudy.load(project, name)
     latest = {market: each for market, each in stored.latest.items() if _is_in_force(state, market)}
