@@ -1,6 +1,7 @@
 """The sensor that keeps the UI true between runs."""
 
 import json
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,6 +20,7 @@ from pipelines.badges import read_badges, write_badges
 from pipelines.jobs import run_config, study_tag
 
 _SECONDS = 60
+_LONGEST_RUN_SECONDS = 3600
 _STUDIES_NAMED = 10
 
 
@@ -35,7 +37,7 @@ def study_states(project: Project, studies: Sequence[str]) -> dg.SensorDefinitio
         by_state, badges, rewritten = defaultdict(list), read_badges(project), False
         for study in studies:
             last_run = _last_run(context.instance, dg.AssetKey([study, state_checks.ASSET]))
-            if last_run and not last_run.is_finished:
+            if last_run and _is_under_way(context.instance, last_run):
                 continue
             checks = state_checks.evaluations(project, study)
             state = str(checks[0].metadata["state"].value)
@@ -46,10 +48,11 @@ def study_states(project: Project, studies: Sequence[str]) -> dg.SensorDefinitio
             said = digest([(each.passed, each.severity.value, each.description) for each in checks])
             # A run that fails before `forecasts` leaves its checks with no result, so they follow every run.
             now = [said, last_run and last_run.run_id]
-            if now != shown.get(study):
+            before, shown[study] = shown.get(study), now
+            if now != before:
                 events += checks
-            shown[study] = now
-            rewritten |= _rewrite_report(project, study, state)
+            # A state can keep its name while a second market stops, or a hold comes to need action.
+            rewritten |= _rewrite_report(project, study, state, has_news=bool(before) and before[0] != said)
             runs += _mended(project, context.instance, study) if state != "failed" else []
         write_badges(project, badges)
         if rewritten:
@@ -61,10 +64,11 @@ def study_states(project: Project, studies: Sequence[str]) -> dg.SensorDefinitio
     return sensor
 
 
-def _rewrite_report(project: Project, study: str, state: str) -> bool:
-    """If it shows another state; and say whether it did."""
+def _rewrite_report(project: Project, study: str, state: str, *, has_news: bool) -> bool:
+    """If there is one, and it is behind; and say whether it was."""
+    report = project.reports / study / "report.html"
     with suppress(EbbwatchError, OSError):
-        if shows_another_state(project.reports / study / "report.html", state):
+        if shows_another_state(report, state) or (has_news and report.exists()):
             write_state(project, study)
             return True
     return False
@@ -74,6 +78,12 @@ def _last_run(instance: dg.DagsterInstance, key: dg.AssetKey) -> dg.DagsterRun |
     """The last run that set out to materialize the asset."""
     run_ids = [record.asset_entry.last_run_id for record in instance.get_asset_records([key])]
     return instance.get_run_by_id(run_ids[0]) if run_ids and run_ids[0] else None
+
+
+def _is_under_way(instance: dg.DagsterInstance, run: dg.DagsterRun) -> bool:
+    """A run whose machine went down stays unfinished for ever."""
+    record = None if run.is_finished else instance.get_run_record_by_id(run.run_id)
+    return record is not None and time.time() - record.create_timestamp.timestamp() < _LONGEST_RUN_SECONDS
 
 
 def _mended(project: Project, instance: dg.DagsterInstance, study: str) -> list[dg.RunRequest]:

@@ -1,10 +1,12 @@
 """What Dagster is told: of failures, alerts and refusals, and of when to refresh."""
 
+import time
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import dagster as dg
 import pytest
+import time_machine
 
 from pipelines.jobs import run_config
 from tests.desk import make_bars, on
@@ -62,6 +64,21 @@ def test_the_sensor_clears_the_red_that_a_refresh_leaves_on_the_fitting(sealed):
         result = run("run", asked.run_config, asked.asset_selection)
         assert (made(result), shown(result, "model")["computed"]) == ({"model", "validation"}, False)
         assert requests() == []
+
+
+def test_a_run_that_never_ends_does_not_freeze_the_state(desk):
+    defs = definitions(desk)
+    with dg.DagsterInstance.ephemeral() as instance:
+
+        def checks():
+            context = dg.build_sensor_context(instance=instance, definitions=defs)
+            return defs.resolve_sensor_def("study_states").evaluate_tick(context).asset_events
+
+        job = defs.resolve_job_def("refresh")
+        instance.create_run_for_job(job, status=dg.DagsterRunStatus.STARTED)
+        assert checks() == []
+        with time_machine.travel(time.time() + 2 * 3600):
+            assert [each.check_name for each in checks()] == ["up_to_date", "no_alert"]
 
 
 def test_a_live_alert_is_a_headline_a_picture_and_a_failed_check(desk):

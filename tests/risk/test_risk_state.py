@@ -2,9 +2,15 @@
 
 from datetime import date
 
+import dagster as dg
+
 from ebbwatch.live.state import state_of
+from pipelines.badges import read_badges
 from tests.desk import on
-from tests.risk.markets import write_markets
+from tests.pipeline.test_automation import definitions
+from tests.pipeline.test_state import checks_in_dagster
+from tests.report.test_desk import Page
+from tests.risk.markets import market, study, write_markets
 
 
 def states(desk, day):
@@ -30,3 +36,33 @@ def test_a_market_whose_file_has_gone_has_failed_alone(opened):
     with on("2020-02-03", hour=23):
         assert opened.say("refresh", "s").status == 1
     assert states(opened, "2020-02-03") == ("held", {"a": "current", "b": "current", "c": "failed"})
+
+
+def test_a_reading_in_alert_is_an_alert_in_status_and_in_dagster_until_its_market_is_stale(opened):
+    study(opened, alert={"drawdown": 0.10})
+    write_markets(opened, "2020-01-10")
+    bars = market("a", "2020-01-10")
+    for first, factor in [("06", 0.92), ("07", 1.06), ("08", 0.92), ("09", 1.05), ("10", 0.91)]:
+        bars.loc[f"2020-01-{first}" :, ["high", "low", "close"]] *= factor
+    opened.bars(bars, "a.csv")
+    fall = 1 - bars["close"].iloc[-1] / bars.at["2019-12-31", "close"]
+    with on("2020-01-10", hour=23):
+        assert not any(each["alert"] for each in opened.ok("refresh", "s")["forecasts"])
+        table, check = " ".join(opened.say("status").out.split()), checks_in_dagster(opened)["no_alert"]
+    assert f"ALERT now in a. a is down {fall:.1%} in the month" in table
+    assert (check.passed, read_badges(opened.project)) == (False, {"s": ["ALERT"]})
+    with on("2020-02-03"):
+        assert checks_in_dagster(opened)["no_alert"].passed
+        assert "a is down" not in opened.say("status").out
+
+
+def test_the_sensor_rewrites_the_desk_page_when_a_second_market_stops(opened):
+    write_markets(opened, "2020-01-28")
+    write_markets(opened, "2020-01-10", "b")
+    defs, cursor = definitions(opened), None
+    with dg.DagsterInstance.ephemeral() as instance:
+        for day, stale in [("2020-02-03", 1), ("2020-02-12", 3)]:
+            with on(day):
+                context = dg.build_sensor_context(instance=instance, definitions=defs, cursor=cursor)
+                cursor = defs.resolve_sensor_def("study_states").evaluate_tick(context).cursor
+            assert Page(opened.project.reports / "index.html").states("stopped").count("stale") == stale
