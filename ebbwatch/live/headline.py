@@ -33,8 +33,8 @@ def headline_of(stored: StoredStudy, state: State) -> str:
     """The month's forecast is last: it knows nothing of a fall within the month, and the UI cuts a long line."""
     _, readings = news(stored, state)
     alerting = [each.market for each in readings if each.alert]
-    now = f"ALERT now in {some(alerting, _MARKETS_NAMED)}" if alerting else ""
-    return ". ".join(filter(None, [now, _worst_fall(stored, state), _monthly_forecast(stored, state)]))
+    reading = f"Reading in ALERT: {some(alerting, _MARKETS_NAMED)}" if alerting else ""
+    return ". ".join(filter(None, [reading, _worst_fall(stored, state), _monthly_forecast(stored, state)]))
 
 
 def _worst_fall(stored: StoredStudy, state: State) -> str:
@@ -51,9 +51,10 @@ def _monthly_forecast(stored: StoredStudy, state: State) -> str:
     if not stored.latest:
         return "No forecast yet"
     in_force = {market: own for market, own in stored.latest.items() if _covers_today(stored, state, market)}
-    month = max(forecast.month for forecast, _, _ in stored.latest.values())
     if not in_force:
-        return f"None in force; the last was for {month}"
+        return f"None in force; the last was for {max(forecast.month for forecast in stored.log)}"
+    # A market that ends its month early has the next one's forecast before the others do.
+    month = " and ".join(sorted({forecast.month for forecast, _, _ in in_force.values()}))
     if len(stored.latest) == 1:
         ((_, summary, _),) = in_force.values()
         return f"{month}: {summary.words()}"

@@ -4,6 +4,7 @@ from datetime import date
 
 import dagster as dg
 
+from ebbwatch.live.headline import headline_of
 from ebbwatch.live.state import state_of
 from pipelines.badges import read_badges
 from tests.desk import on
@@ -49,11 +50,19 @@ def test_a_reading_in_alert_is_an_alert_in_status_and_in_dagster_until_its_marke
     with on("2020-01-10", hour=23):
         assert not any(each["alert"] for each in opened.ok("refresh", "s")["forecasts"])
         table, check = " ".join(opened.say("status").out.split()), checks_in_dagster(opened)["no_alert"]
-    assert f"ALERT now in a. a is down {fall:.1%} in the month" in table
+    assert f"Reading in ALERT: a. a is down {fall:.1%}" in table
     assert (check.passed, read_badges(opened.project)) == (False, {"s": ["ALERT"]})
     with on("2020-02-03"):
         assert checks_in_dagster(opened)["no_alert"].passed
         assert "a is down" not in opened.say("status").out
+
+
+def test_the_headline_does_not_give_one_markets_next_month_to_all(opened):
+    write_markets(opened, "2020-01-30")
+    write_markets(opened, "2020-01-31", "a")
+    with on("2020-01-31", hour=23):
+        opened.refresh()
+        assert headline_of(opened.state(), state_of(opened.project, "s")).startswith("2020-01 and 2020-02: ")
 
 
 def test_the_sensor_rewrites_the_desk_page_when_a_second_market_stops(opened):
