@@ -13,6 +13,8 @@ from data_checks.risk import SUITES
 from ebbwatch.errors import DataError
 from ebbwatch.evaluation.stages import Features
 from ebbwatch.evaluation.validation import Validation
+from ebbwatch.live.notifications.failures import announce_failure
+from ebbwatch.reading.files import some
 from ebbwatch.records.openings import Tested
 from ebbwatch.risk import figures
 from ebbwatch.risk.markets import Markets
@@ -24,14 +26,19 @@ _log = logging.getLogger("ebbwatch")
 
 
 def _download(step: Step) -> None:
-    """A market that cannot be fetched falls behind, and is then held by itself."""
-    for market in step.study.settings.markets.values():
+    """A market that cannot be fetched falls behind. No state shows that before the month ends, so it is announced."""
+    failures = {}
+    for name, market in step.study.settings.markets.items():
         try:
             download_if_due(step, market)
         except DataError as error:
             if not step.request.refresh:
                 raise
             _log.warning("%s was not updated. %s", market.path, error)
+            failures[name] = error
+    if failures and not step.request.at_keyboard:
+        study, cause = step.study.name, next(iter(failures.values()))
+        announce_failure(step.project, study, f"{study}: {some(list(failures), 10)} could not be updated. {cause}")
     if step.request.refresh:
         step.store.note_refresh()
     _require_every_market(step)

@@ -15,7 +15,7 @@ from ebbwatch.workspace.stored_study import StoredStudy
 ASSET = "forecasts"
 CHECKS = {
     "up_to_date": "The study has not failed, been edited or gone stale, and no forecast is held.",
-    "no_alert": "No forecast that covers today is an alert.",
+    "no_alert": "No current reading, and no forecast that covers today, is an alert.",
 }
 _AT_REST = ("current", "sealed", "draft", "retired")
 

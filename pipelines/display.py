@@ -92,10 +92,11 @@ def refreshed(outcome: Outcome, stored: "StoredStudy") -> Answer:
 
 
 def status_of_study(status: dict[str, Any], stored: "StoredStudy", state: "State", with_notes: bool) -> Answer:
+    from pipelines import readings
     from pipelines.status_table import state_lines
 
     learned = f"; trained on outcomes up to {month}" if (month := status["last_training_month"]) else ""
-    lines = [_heading(stored), *state_lines(state)]
+    lines = [_heading(stored), *state_lines(state), *readings.as_lines(stored)]
     lines.append(Text(f"Recipe {status['recipe']}; stage: {status['stage'] or 'not run'}{learned}."))
     lines += [*_verdict(stored), *_latest(stored)] if stored.test else []
     for rival in status["rivals"]:

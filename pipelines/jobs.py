@@ -99,7 +99,7 @@ def _job(name: str, project: Project, studies: Sequence[str], job: str) -> Any:
         selection,
         config=run_config(job),
         description=_JOBS[job].description,
-        run_tags=study_tag(studies) if job == "open_test" else None,
+        tags=study_tag(studies),  # The button "Materialize" ignores `run_tags`.
     )
 
 

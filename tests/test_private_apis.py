@@ -54,11 +54,11 @@ def test_a_run_can_be_followed_from_another_instance_and_deleted_whole(tmp_path)
     home, followed = prepare_home(Project(tmp_path)), Queue()
     with dg.DagsterInstance.from_config(str(home)) as instance, dg.DagsterInstance.from_config(str(home)) as ui:
         run = dg.materialize([chatty], instance=instance)
-        ui.watch_event_logs(run.run_id, None, lambda entry, _: followed.put(entry.user_message))
-        while followed.get(timeout=60) != "line 49":
+        ui.watch_event_logs(run.run_id, None, lambda entry, _: followed.put(entry.message))
+        while followed.get(timeout=30) != "line 49":
             pass
         instance.report_engine_event("later", run.dagster_run)
-        while followed.get(timeout=60) != "later":
+        while followed.get(timeout=30) != "later":
             pass
 
         instance.delete_run(run.run_id)

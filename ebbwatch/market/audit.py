@@ -55,6 +55,14 @@ def values_when_cut(feature: Feature, bars: pd.DataFrame, month_ends: pd.Datetim
     Call this before the feature has seen the whole data: one that remembers them would pass otherwise.
     """
     stops = bars.index.searchsorted(month_ends, side="right")
+    if feature.built_in and feature.built_in.needs <= set(bars):
+        rows = feature.built_in.latest_when_cut(bars, stops)
+    else:
+        rows = _latest_when_cut(feature, bars, stops)
+    return pd.DataFrame(rows, index=month_ends.to_period("M"), dtype=float)
+
+
+def _latest_when_cut(feature: Feature, bars: pd.DataFrame, stops: np.ndarray) -> list[dict[str, float]]:
     rows: list[dict[str, float]] = []
     for stop in tqdm(stops, f"Auditing {feature.name}", unit="month", delay=2, leave=False):
         try:
@@ -64,7 +72,7 @@ def values_when_cut(feature: Feature, bars: pd.DataFrame, month_ends: pd.Datetim
             if any(rows) or stop == stops[-1]:
                 raise
             rows.append({})
-    return pd.DataFrame(rows, index=month_ends.to_period("M"), dtype=float)
+    return rows
 
 
 def audit_features(features: list[Feature], bars: pd.DataFrame, month_ends: pd.DatetimeIndex) -> pd.DataFrame:

@@ -14,7 +14,7 @@ import pandas as pd
 
 from ebbwatch.errors import StaleInput, StudyError
 from ebbwatch.market import own_features
-from ebbwatch.market.indicators import indicator
+from ebbwatch.market.indicators import Indicator, indicator
 from ebbwatch.market.series_features import series_feature, series_of
 from ebbwatch.reading.source import BAR_COLUMNS
 from ebbwatch.stages import External
@@ -28,6 +28,7 @@ class Feature:
 
     name: str
     compute: Callable[[pd.DataFrame], Any]
+    built_in: Indicator | None = None
 
     def by_month(self, bars: pd.DataFrame) -> pd.DataFrame:
         """The value in each month that has one, a column for each that the feature gives."""
@@ -111,9 +112,10 @@ class FeatureSet(External):
     def imported(self, *, daily: bool = False) -> Iterator[list[Feature]]:
         with own_features.imported(self.own, self.folder) as functions:
             functions |= {name: itemgetter(name) for name in self.series}
-            functions |= {name: indicator(name, daily=daily).compute for name in self.built_in}
+            built_in = {name: indicator(name, daily=daily) for name in self.built_in}
+            functions |= {name: each.compute for name, each in built_in.items()}
             functions |= {name: series_feature(name, self.series, daily=daily) for name in self.of_series}
-            yield [Feature(name, functions[name]) for name in self.names]
+            yield [Feature(name, functions[name], built_in.get(name)) for name in self.names]
         if own_features.source_of(self.own, self.folder) != self.code:
             raise StaleInput("The features' code was edited while it ran. Run again.")
 

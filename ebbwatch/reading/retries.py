@@ -66,7 +66,9 @@ def with_retries(request: Callable[[], T], server: str, seconds: float) -> T:
         sleep(pause)
     causes = ", then ".join(dict.fromkeys(map(str, failures)))
     tries = f" (tried {len(failures)} times)" if len(failures) > 1 else ""
-    remedy = "Try again later." if any(failure.can_pass for failure in failures) else "Check the study's [data]."
+    remedy = (
+        "Try again later." if any(failure.can_pass for failure in failures) else "Check the source in the study file."
+    )
     raise DataError(f"{server}: {causes}{tries}. {remedy}")
 
 

@@ -17,7 +17,7 @@ from ebbwatch.index.settings import Label
 from ebbwatch.market import months
 from ebbwatch.market.audit import audit_features
 from ebbwatch.market.features import Feature, make_features
-from ebbwatch.market.indicators import indicator
+from ebbwatch.market.indicators import _PATTERNS, Family, indicator
 from ebbwatch.reading.bars import read_bar_file
 from ebbwatch.reading.source import DataSettings
 from ebbwatch.splits import Split, Table, one_table
@@ -134,3 +134,11 @@ def test_no_honest_feature_is_flagged_on_real_indices(shared, name):
     for kind in ("return", "drawdown", "volatility"):
         table = one_table(values, make_labels(bars["close"], monthly.index, Label(kind=kind))).dropna()
         assert not COPIES.run({"splits": Splits(Table(table), Split().parts(table), None, {})}).blocks
+
+
+def test_a_leak_in_a_built_in_feature_is_caught_as_it_would_be_in_a_users(monkeypatch):
+    monkeypatch.setitem(_PATTERNS, "of_all", Family(lambda bars, ends: bars["close"][ends] / bars["close"].mean()))
+    leaky = indicator("of_all")
+    found = audit_features([Feature("of_all", leaky.compute, leaky)], BARS, ENDS)
+    assert found.at["of_all", "looks_ahead"] == len(ENDS) - 1
+    pd.testing.assert_frame_equal(found, audit_features([Feature("of_all", leaky.compute)], BARS, ENDS))

@@ -5,6 +5,7 @@ import shutil
 import dagster as dg
 import pytest
 
+from ebbwatch.errors import DataError
 from ebbwatch.live.holds import Hold
 from ebbwatch.live.notifications.announcements import announce_holds, announce_stale_data
 from ebbwatch.live.notifications.delivery import deliver
@@ -154,6 +155,18 @@ def test_one_stale_market_neither_hurries_the_digest_nor_hides_the_others_alerts
     assert digest["studies"] == [{"study": "s", "state": "stale", "alert": True}]
     assert "b (2019-12-31)" in digest["text"]
     assert "2020-01" not in digest["text"], "the old forecast of b is not quoted"
+
+
+def test_markets_that_cannot_be_downloaded_share_one_message(markets, hook, monkeypatch):
+    def fail(step, market):
+        if market.path != "a.csv":
+            raise DataError("It answered with status 404.")
+
+    monkeypatch.setattr("assets.risk.download_if_due", fail)
+    with on("2020-01-02"):
+        markets.ok("refresh", "s")
+    (failed,) = hook.events("run_failed")
+    assert failed["text"] == "s: b, c could not be updated. It answered with status 404."
 
 
 def test_a_chats_refusal_is_a_warning_of_the_refresh_and_its_url_is_kept_nowhere(opened, traffic, monkeypatch):

@@ -143,6 +143,12 @@ def test_scheduled_studies_are_shared_among_the_cores(desk, monkeypatch):
     assert [{key.path[0] for key in run.asset_selection} for run in runs] == [{"a", "c"}, {"b"}]
 
 
+def test_a_job_that_is_launched_by_hand_names_its_studies(desk):
+    desk.study("t")
+    defs = definitions(desk, ["s", "t"])
+    assert {defs.resolve_job_def(job).tags["study"] for job in ("check", "run", "refresh")} == {"s, t"}
+
+
 def test_a_study_with_a_source_is_refreshed_after_each_sessions_close(opened):
     assert [each.name for each in definitions(opened).schedules] == ["monthly_refresh_UTC"]
     opened.study(data=SOURCE | {"calendar": "XNYS"})

@@ -27,7 +27,9 @@ def test_a_late_market_is_held_and_then_stale_while_the_others_are_current(opene
         opened.ok("refresh", "s")
         assert state_of(opened.project, "s").of_market("a").expires == date(2020, 3, 1)
     assert states(opened, "2020-02-03") == ("held", {"a": "current", "b": "held", "c": "current"})
-    assert "<b>b</b>: held." in (opened.project.reports / "s" / "report.html").read_text(encoding="utf-8")
+    report = (opened.project.reports / "s" / "report.html").read_text(encoding="utf-8")
+    assert "<b>b</b>: held." in report
+    assert (report.count(">not current<"), 'b <span class="tag caution">not current' in report) == (1, True)
     assert states(opened, "2020-02-04") == ("stale", {"a": "current", "b": "stale", "c": "current"})
 
 
@@ -50,6 +52,7 @@ def test_a_reading_in_alert_is_an_alert_in_status_and_in_dagster_until_its_marke
     with on("2020-01-10", hour=23):
         assert not any(each["alert"] for each in opened.ok("refresh", "s")["forecasts"])
         table, check = " ".join(opened.say("status").out.split()), checks_in_dagster(opened)["no_alert"]
+        assert "a, for the 21 sessions after 2020-01-10: ALERT" in opened.say("status", "s").out
     assert f"Reading in ALERT: a. a is down {fall:.1%}" in table
     assert (check.passed, read_badges(opened.project)) == (False, {"s": ["ALERT"]})
     with on("2020-02-03"):
