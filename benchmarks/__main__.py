@@ -1,4 +1,4 @@
-"""python -m benchmarks [cold] [commands] [library] [desk] [firms] [networks] [reading]"""
+"""python -m benchmarks [cold] [desk] [kinds] [bars] [networks] [reading]"""
 
 import subprocess
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks import interfaces
 
-for name in sys.argv[1:] or ["cold", "commands", "library", "desk", "firms", "networks", "reading"]:
+for name in sys.argv[1:] or ["cold", "desk", "kinds", "bars", "networks", "reading"]:
     if name in ("networks", "reading"):
         print(f"\n### {name.capitalize()}\n", flush=True)
         subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)

@@ -3,35 +3,34 @@
 import shutil
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from scipy.signal import lfilter
 
 from benchmarks.measuring import EBBWATCH, Measure, ebbwatch, measure, median, row, table
+from benchmarks.projects import firm_data, index_data, risk_data, write_bars, write_studies
 from ebbwatch import audit, load, read_bars
-from ebbwatch.firms.simulation import simulate
-from ebbwatch.live.publishing import write_report
-from ebbwatch.market.indicators import indicator
-from ebbwatch.workspace.project import BUNDLED, Project
+from ebbwatch.live.publishing import write_overview, write_report
+from ebbwatch.workspace.project import Project
 from ebbwatch.workspace.stored_study import StoredStudy
 from tests.servers.loopback import ask, free_port, running, ui_is_loaded, wait_for
 
 IMPORTS = (sys.executable, "-c", "import dagster, great_expectations, sklearn.neural_network, pandas")
 REPEATS = 5
-LAUNCH = """mutation($job: String!) { launchRun(executionParams: {selector: {
-    repositoryLocationName: "ebbwatch", repositoryName: "__repository__", jobName: $job},
-    runConfigData: {resources: {request: {config: {open_test: true}}}}}) {
+LAUNCH = """mutation($job: String!, $config: RunConfigData) { launchRun(executionParams: {selector: {
+    repositoryLocationName: "ebbwatch", repositoryName: "__repository__", jobName: $job}, runConfigData: $config}) {
     ... on LaunchRunSuccess { run { id } } } }"""
 STATUS = "query($id: ID!) { runOrError(runId: $id) { ... on Run { status } } }"
-STUDY = """
-data = {{ path = "{name}.csv" }}
-sample = {{ end = 2024-12-31 }}
-split = {{ refit = "yearly" }}
-models.logistic = {{}}
-"""
+SIZES = {
+    "index, 20 years": (index_data, 20),
+    "200 years": (index_data, 200),
+    "risk, 3 markets": (risk_data, 3),
+    "60 markets": (risk_data, 60),
+    "1,500 firms": (firm_data, 1_500),
+    "15,000 firms": (firm_data, 15_000),
+}
 
 
 def cold(folder: Path) -> None:
@@ -40,135 +39,92 @@ def cold(folder: Path) -> None:
     for number in range(REPEATS):
         imports.append(measure(*IMPORTS))
         runs.append(ebbwatch(folder / str(number), "run", "hs300", "--open-test"))
-    ebbwatch(folder / "0", "check", "hs300_volatility")
     floor, project = median(imports), folder / "0"
     table("The bundled study, cold", "", "time, memory", "times the imports")
     row("the imports alone", floor, "1.00")
     row("`run hs300 --open-test`", median(runs), f"{median(runs).seconds / floor.seconds:.2f}")
-    with running([EBBWATCH, "ui", "--project", project, "--port", port := free_port()], folder / "log"):
-        wait_for(lambda: ui_is_loaded(f"http://127.0.0.1:{port}"))
+    with _ui(project) as address:
         time.sleep(20)
-        for job in ("hs300_open_test", "hs300_volatility_open_test"):
-            launches = []
-            for _ in range(3):
-                for part in (".ebbwatch/store", "records"):
-                    shutil.rmtree(project / part)
-                (project / ".ebbwatch/had-records").unlink()
-                launches.append(_launch(f"http://127.0.0.1:{port}", job))
-            seconds = float(np.median(launches))
-            row(f"the job `{job}`, from the UI", f"{seconds:.1f} s", f"{seconds / floor.seconds:.2f}")
-
-
-def commands(folder: Path) -> None:
-    """Every command on made-up bars of the usual length, and of ten times that."""
-    timings: dict[str, list[Measure]] = {}
-    for years in (20, 200):
-        project = folder / str(years)
-        data = _write_bars(project, "bars", years, seed=years)
-        steps = {
-            "inspect": ["inspect", data],
-            "init": ["init", "s", "--data", data, "--label", "drawdown"],
-            "check": ["check"],
-            "run --open-test": ["run", "--open-test"],
-            "run, again": ["run"],
-            "refresh": ["refresh"],
-            "status": ["status"],
-        }
-        timings.setdefault("--help", []).append(measure(EBBWATCH, "--help"))
-        for name, words in steps.items():
-            timings.setdefault(name, []).append(ebbwatch(project, *words))
-    table("Commands, in this order", "", "20 years of bars", "200 years")
-    for name, own in timings.items():
-        row(f"`{name}`", *own)
-
-
-def library(folder: Path) -> None:
-    """Inside one process, with the imports done."""
-    timings: dict[str, list[str]] = {}
-    for years in (20, 200):
-        project = _write_study(folder / str(years), "s", years, seed=years + 1)
-        ebbwatch(project, "run", "--open-test")
-        for name, work in _library_work(project).items():
-            started = time.perf_counter()
-            work()
-            timings.setdefault(name, []).append(f"{time.perf_counter() - started:.2f} s")
-    table("The library", "", "20 years of bars", "200 years")
-    for name, own in timings.items():
-        row(name, *own)
+        launches = []
+        for _ in range(3):
+            for part in (".ebbwatch/store", "records"):
+                shutil.rmtree(project / part)
+            (project / ".ebbwatch/had-records").unlink()
+            launches.append(_launch(address, "hs300_open_test", open_test=True))
+    seconds = float(np.median(launches))
+    row("the job `hs300_open_test`, from the UI", f"{seconds:.1f} s", f"{seconds / floor.seconds:.2f}")
 
 
 def desk(folder: Path) -> None:
-    """A hundred studies of a hundred series, beside one of them."""
-    one, many = folder / "one", folder / "many"
-    _write_study(one, "s0", 20, seed=0)
-    for number in range(100):
-        _write_study(many, f"s{number}", 20, seed=number)
-    table("A desk", "", "one study", "100 studies", "ratio")
+    """Forty small studies, beside one of them."""
+    one, many = write_studies(folder / "one", 1), write_studies(folder / "many", 40)
+    table("A desk", "", "one study", "40 studies", "times the imports")
     for words in (["run", "--open-test"], ["refresh"], ["status"]):
-        small, large = ebbwatch(one, *words), ebbwatch(many, *words)
-        row(f"`{' '.join(words)}`", small, large, f"{large.seconds / small.seconds:.1f}")
-    cells = []
+        before, small, large = measure(*IMPORTS), ebbwatch(one, *words), ebbwatch(many, *words)
+        imports = (before.seconds + measure(*IMPORTS).seconds) / 2
+        row(f"`{' '.join(words)}`", small, large, f"{large.seconds / imports:.1f}")
     for project in (one, many):
         started = time.perf_counter()
-        with running([EBBWATCH, "ui", "--project", project, "--port", port := free_port()], folder / "log"):
-            wait_for(lambda: ui_is_loaded(f"http://127.0.0.1:{port}"), 600)
-            loaded = time.perf_counter() - started
-            cells.append((loaded, _launch(f"http://127.0.0.1:{port}", "s0_open_test")))
-    for name, (small_seconds, large_seconds) in zip(
-        ("the UI loads", "a job from the UI"), zip(*cells, strict=True), strict=True
-    ):
-        row(name, f"{small_seconds:.1f} s", f"{large_seconds:.1f} s", f"{large_seconds / small_seconds:.1f}")
+        with _ui(project):
+            print(f"\nThe UI of {project.name} starts in {time.perf_counter() - started:.0f} s.")
 
 
-def firms(folder: Path) -> None:
-    """The bundled firm study's four models, on simulated panels of a whole market and of ten."""
-    table("The firm study, 22 years", "firms", "`run --open-test`", "`refresh`")
-    for count in (1_500, 15_000):
-        project = folder / str(count)
-        for part in ("data", "studies"):
-            (project / part).mkdir(parents=True)
-        shutil.copy(BUNDLED / "studies/simulated_firms.toml", project / "studies")
-        for name, frame in zip(("statements", "prices"), simulate(count, seed=count), strict=True):
-            frame.to_parquet(project / "data" / f"simulated_{name}.parquet")
-        row(f"{count:,}", ebbwatch(project, "run", "--open-test"), ebbwatch(project, "refresh"))
+def kinds(folder: Path) -> None:
+    """Every command, job and page, for a small and a large study of each kind, as `init` writes it."""
+    cells: dict[str, list[Measure | str]] = {}
+    for number, (write_data, size) in enumerate(SIZES.values()):
+        project = folder / str(number)
+        for name, cell in _timings(project, write_data(project, size)):
+            cells.setdefault(name, []).append(cell)
+    table("Each kind of study", "", *SIZES)
+    for name, own in cells.items():
+        row(name, *own)
 
 
-def _library_work(project: Path) -> dict[str, Callable[[], object]]:
-    results = load("s", project)
-    bars, features = results.daily_bars, [indicator(name).compute for name in results.study.settings.features.use]
-    return {
-        "`load` a study's rows": lambda: load("s", project).rows,
-        "`read_bars`": lambda: read_bars(project / "s.csv"),
-        "`audit` the four standard features": lambda: [audit(feature, bars) for feature in features],
-        "score the test": lambda: results.study.task.score(results.test.predictions, 0.5),
-        "write the report": lambda: write_report(StoredStudy.load(Project(project), "s")),
-    }
+def bars(folder: Path) -> None:
+    """What needs no project."""
+    table("Bars", "", "20 years", "200 years")
+    files = [write_bars(folder, str(years), years, seed=years) for years in (20, 200)]
+    row("`--help`", measure(EBBWATCH, "--help"), "")
+    row("`inspect`", *(ebbwatch(folder, "inspect", file) for file in files))
+    frames = [read_bars(file) for file in files]
+    row("`read_bars`", *(_seconds(read_bars, file) for file in files))
+    row("`audit`", *(_seconds(audit, lambda bars: bars["close"].rolling(20).std(), frame) for frame in frames))
 
 
-def _launch(address: str, job: str) -> float:
+def _timings(project: Path, data: list[object]) -> Iterator[tuple[str, Measure | str]]:
+    yield "`init`", ebbwatch(project, "init", "s", *data)
+    for command in ("check", "run --open-test", "run", "refresh", "status", "history"):
+        yield f"`{command}`", ebbwatch(project, *command.split(), "s")
+    with _ui(project) as address:
+        yield "the job `refresh`, from the UI", f"{_launch(address, 'refresh', refresh=True):.1f} s"
+    load("s", project)
+    yield "`load`, with rows and test", _seconds(lambda: ((results := load("s", project)).rows, results.test))
+    yield "writing the report", _seconds(write_report, StoredStudy.load(Project(project), "s"))
+    yield "writing the desk page", _seconds(write_overview, Project(project))
+    yield "`retire`", ebbwatch(project, "retire", "s")
+
+
+def _seconds(work: Callable[..., object], *arguments: object) -> str:
     started = time.perf_counter()
-    run = ask(address, LAUNCH, job=job)["launchRun"]["run"]["id"]
+    work(*arguments)
+    return f"{time.perf_counter() - started:.2f} s"
+
+
+@contextmanager
+def _ui(project: Path) -> Iterator[str]:
+    address = f"http://127.0.0.1:{(port := free_port())}"
+    with running([EBBWATCH, "ui", "--project", project, "--port", port], project / "ui.log"):
+        wait_for(lambda: ui_is_loaded(address), 600)
+        yield address
+
+
+def _launch(address: str, job: str, **request: bool) -> float:
+    started = time.perf_counter()
+    config = {"resources": {"request": {"config": request}}}
+    run = ask(address, LAUNCH, job=job, config=config)["launchRun"]["run"]["id"]
     while (status := ask(address, STATUS, id=run)["runOrError"]["status"]) != "SUCCESS":
         if status == "FAILURE":
             raise SystemExit(f"The job {job} failed.")
         time.sleep(0.25)
     return time.perf_counter() - started
-
-
-def _write_bars(project: Path, name: str, years: int, seed: int) -> Path:
-    draws = np.random.default_rng(seed)
-    days = pd.bdate_range(end="2025-12-31", periods=261 * years, name="date")
-    moves = 0.012 * draws.standard_t(6, len(days))
-    close = 3000 * np.exp(lfilter([1], [1, -0.999], moves))
-    width, turnover = 1 + 0.01 * draws.random(len(days)), 1e9 * draws.lognormal(0, 0.2, len(days))
-    bars = pd.DataFrame({"high": close * width, "low": close / width, "close": close, "amount": turnover}, days)
-    project.mkdir(exist_ok=True)
-    bars.round(2).to_csv(project / f"{name}.csv")
-    return project / f"{name}.csv"
-
-
-def _write_study(project: Path, name: str, years: int, seed: int) -> Path:
-    _write_bars(project, name, years, seed)
-    (project / "studies").mkdir(exist_ok=True)
-    (project / "studies" / f"{name}.toml").write_text(STUDY.format(name=name))
-    return project
