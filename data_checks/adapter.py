@@ -129,7 +129,7 @@ def _label(label: object) -> str:
 
 def _details(check: Check, rows: pd.DataFrame) -> list[str]:
     if callable(check.detail):
-        return list(pd.Series(check.detail(rows)).fillna(""))
+        return list(pd.Series(check.detail(rows)).astype("str").fillna(""))
     return [check.detail.format(**row) if check.detail else "" for row in rows.to_dict("records")]
 
 

@@ -1,6 +1,7 @@
-"""Importing takes most of a short run."""
+"""Importing takes most of a short run, and the garbage collector a good part of that."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,13 +9,20 @@ from contextlib import contextmanager
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
+def collect_seldom() -> None:
+    """For ebbwatch's own processes, and not a notebook's."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+
+
 @contextmanager
 def quick_imports() -> Iterator[None]:
-    """Keep the garbage collector off what the block creates. Modules live for ever, so it finds nothing there."""
+    """Keep the garbage collector off what the block imports. Modules live for ever, so it finds nothing there."""
+    modules = len(sys.modules)
     gc.disable()
     try:
         yield
     finally:
-        gc.freeze()
-        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+        # Freezing keeps earlier garbage too, so it is not done for a block that is only passed again.
+        if len(sys.modules) > modules:
+            gc.freeze()
         gc.enable()

@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.text import Text
 
 from ebbwatch.errors import EbbwatchError, StudyError, exit_status_of
+from ebbwatch.startup import collect_seldom
 from ebbwatch.workspace.project import Project
 
 app = typer.Typer(
@@ -23,6 +24,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+app.callback()(collect_seldom)
 
 Studies = Annotated[list[str] | None, typer.Argument(help="Names of studies. None means all.", metavar="[STUDY]...")]
 Folder = Annotated[

@@ -2,8 +2,9 @@
 
 import os
 
-from ebbwatch.startup import quick_imports
+from ebbwatch.startup import collect_seldom, quick_imports
 
+collect_seldom()
 with quick_imports():
     import dagster as dg
 

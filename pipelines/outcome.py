@@ -3,16 +3,13 @@
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from importlib import import_module
-from types import ModuleType
 from typing import Any, Literal
 from uuid import uuid4
 
 from ebbwatch.errors import EbbwatchError, exit_status_of
 from ebbwatch.findings import Finding
 from ebbwatch.live.notifications.failures import announce_failure, is_news
-from ebbwatch.startup import quick_imports
+from ebbwatch.startup import collect_seldom, quick_imports
 from ebbwatch.workspace.project import Project
 
 Part = Literal["whole", "before the test", "the test"]
@@ -76,17 +73,13 @@ def _run_each(
     return parallel(delayed(_run)(project, study, job, request, part) for study in studies)
 
 
-@cache
-def _launching() -> ModuleType:
-    """Imported once: `quick_imports` would keep each earlier study's garbage for ever."""
-    with quick_imports():
-        return import_module("pipelines.launch")
-
-
 def _run(project: Project, study: str, job: str, request: dict[str, object], part: Part) -> Outcome:
     try:
         project.require(study)
-        return _launching().launch(project, study, job, request, part)
+        collect_seldom()
+        with quick_imports():
+            from pipelines.launch import launch
+        return launch(project, study, job, request, part)
     except (EbbwatchError, OSError) as error:
         if is_news(error, refresh=job == "refresh", at_keyboard=bool(request["at_keyboard"])):
             announce_failure(project, study, f"{study}: the run could not start. {error}")

@@ -49,7 +49,8 @@ def _bars(markets: MarketFiles, daily_bars: Markets, span: Span) -> pd.DataFrame
         todays[name] = clock.latest_possible_day(file.settings.calendar)
     faults = daily_bars.faults[daily_bars.faults["market"].isin(list(markets))]
     found = faults.pivot(index=["date", "market"], columns="rule", values="fault")
-    found = found.reindex(columns=[rule.name for rule in _RULES]).astype("str").reset_index()
+    # Nearly all of it is null, and Great Expectations hashes text far more slowly than categories.
+    found = found.reindex(columns=[rule.name for rule in _RULES]).astype("str").astype("category").reset_index()
     rows = pd.concat(closes)
     rows = rows.merge(found.astype({"date": rows["date"].dtype, "market": "str"}), "outer", ["date", "market"])
     is_history = rows["date"] < max(file.contents.frame.index[-1] for file in markets.values()) - bars.RECENT

@@ -14,7 +14,7 @@ import pandas as pd
 
 from ebbwatch.errors import StaleInput, StudyError
 from ebbwatch.market import own_features
-from ebbwatch.market.indicators import Indicator, indicator
+from ebbwatch.market.indicators import Columns, Indicator, indicator
 from ebbwatch.market.series_features import series_feature, series_of
 from ebbwatch.reading.source import BAR_COLUMNS
 from ebbwatch.stages import External
@@ -38,12 +38,18 @@ class Feature:
 
     def by_day(self, bars: pd.DataFrame) -> pd.DataFrame:
         """The value on each bar's day: the last one that is dated by then, unless that is over a month old."""
+        return pd.DataFrame(self.columns_by_day(bars), bars.index)
+
+    def columns_by_day(self, bars: pd.DataFrame) -> Columns:
+        """The same, as arrays by name."""
+        if self.built_in and self.built_in.daily and self.built_in.needs <= set(bars):
+            return self.built_in.values(bars)
         columns, days, values = self._dated(bars)
         wanted = bars.index.to_numpy()
         if not np.array_equal(days, wanted):
             dated = pd.DataFrame(values, days).groupby(level=0).last()
             values = dated.reindex(bars.index, method="ffill", tolerance=_LONGEST_CARRY).to_numpy()
-        return pd.DataFrame(values, bars.index, columns)
+        return dict(zip(columns, values.T, strict=True))
 
     def latest(self, bars: pd.DataFrame) -> dict[str, float]:
         """The values in the bars' last month alone, at a fraction of the cost of `by_month`."""

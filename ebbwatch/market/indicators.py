@@ -245,6 +245,10 @@ class Indicator:
             return pd.Series(values[self.name], bars.index[ends], name=self.name)
         return pd.DataFrame(np.column_stack(list(values.values())), bars.index[ends], list(values))
 
+    def values(self, bars: pd.DataFrame) -> Columns:
+        """The same without their dates, at a fraction of the cost."""
+        return self._values(self._columns(bars))[1]
+
     def latest_when_cut(self, bars: pd.DataFrame, stops: Iterable[int]) -> list[dict[str, float]]:
         """For the audit: the last values on the bars before each stop. Making a frame of each cut costs thrice this."""
         columns = self._columns(bars)

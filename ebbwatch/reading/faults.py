@@ -84,17 +84,18 @@ def _outside_range(bars: pd.DataFrame, column: str) -> pd.Series:
 def _shifted_headers(bars: pd.DataFrame, column: str) -> pd.Series:
     """An adjusted close leaves the day's range too, but only misplaced headers also turn it upside down."""
     high, low = day_range(bars)
-    scrambled = _is_outside(bars) & (high < low)
+    if not (upside_down := high < low).any():
+        return one_a_day([])
+    scrambled = _is_outside(bars) & upside_down
     usual = scrambled.rolling(21, center=True, min_periods=5).mean() > 0.5
     return say(bars[column], scrambled & usual, "high below low, and close {:g} outside them")
 
 
 def _spikes(bars: pd.DataFrame, column: str) -> pd.Series:
     move = moves(bars[column])
-    if column == "close":
-        spike = (undone(move) > LARGE_REVERSAL) & ~could_be_real(bars[column], *day_range(bars))
-    else:
-        spike = undone(move) > _INTRADAY_SPIKE
+    spike = undone(move) > (LARGE_REVERSAL if column == "close" else _INTRADAY_SPIKE)
+    if column == "close" and spike.any():
+        spike &= ~could_be_real(bars[column], *day_range(bars))
     leap = (move.abs() > _LEAP) & ~spike.shift(fill_value=False)
     reversals = say(np.expm1(move), spike, f"{column} {{:+.0%}}, reversed the next day")
     strays = [_stray_closes(bars)] if column == "close" else []
@@ -104,6 +105,8 @@ def _spikes(bars: pd.DataFrame, column: str) -> pd.Series:
 def _stray_closes(bars: pd.DataFrame) -> pd.Series:
     """A close that has left its own bar, however wild the day. An adjusted one leaves the bars beside it too."""
     beyond = beyond_range(bars["close"], *day_range(bars))
+    if not (beyond > _STRAY_CLOSE).any():
+        return one_a_day([])
     beside = np.fmax(beyond.shift(), beyond.shift(-1))
     # Where the close moves little both to the bar and from it, it is the range that is wrong.
     size = moves(bars["close"]).abs()
@@ -128,9 +131,9 @@ def _large_moves(bars: pd.DataFrame, column: str) -> pd.Series:
 
 
 def _repeats(bars: pd.DataFrame, column: str) -> pd.Series:
-    prices = bars[bars.columns.intersection(PRICES)]
-    has_range = prices.max(axis="columns") > prices.min(axis="columns")
-    copied = has_range & (prices == prices.shift()).all(axis="columns")
+    prices = bars[bars.columns.intersection(PRICES)].to_numpy()
+    has_range = (prices != prices[:, :1]).any(axis=1)
+    copied = has_range & np.r_[False, (prices[1:] == prices[:-1]).all(axis=1)][: len(bars)]
     return say(bars[column], copied | (_run_so_far(bars[column]) >= 3), "a stale repeat of {:g}")
 
 
@@ -195,9 +198,9 @@ def has_no_range(bars: pd.DataFrame) -> pd.Series:
 
 def day_range(bars: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     """Each day's high and low, where they are prices at all."""
-    prices = bars.reindex(columns=["high", "low"])
-    prices = prices.where(prices > 0)
-    return prices["high"], prices["low"]
+    prices = bars.reindex(columns=["high", "low"]).to_numpy(dtype=float)
+    high, low = np.where(prices > 0, prices, np.nan).T
+    return pd.Series(high, bars.index), pd.Series(low, bars.index)
 
 
 def _is_outside(bars: pd.DataFrame) -> pd.Series:

@@ -11,7 +11,8 @@ _TIMES_THE_MEAN, _TIMES_THE_LARGEST = 5, 2.5
 
 def logarithm(values: pd.Series) -> pd.Series:
     """Missing where a value has none."""
-    return np.log(values.where((values > 0) & np.isfinite(values)))
+    numbers = values.to_numpy(dtype=float)
+    return pd.Series(np.log(np.where((numbers > 0) & (numbers < np.inf), numbers, np.nan)), values.index, copy=False)
 
 
 def moves(values: pd.Series) -> pd.Series:

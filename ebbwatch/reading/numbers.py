@@ -18,8 +18,10 @@ def parse_numbers(cells: pd.Series, decimal: DecimalMark | None = None, *, stric
     """Return floats, NaN where a cell is blank. Other text is an error if `strict`, and otherwise NaN."""
     if is_numeric_dtype(cells):
         return cells.astype(float)
+    if decimal != "," and _are_plain(text := cells.astype("str")):
+        return _floats(text)
     text = tidy(cells).str.upper()
-    if decimal != "," and text.dropna().str.fullmatch(_PLAIN).all():
+    if decimal != "," and _are_plain(text):
         return _floats(text)
     numbers = _parse(text, decimal or decimal_mark(cells.to_frame()))
     if strict and not (wrong := unreadable(cells, numbers)).empty:
@@ -30,7 +32,7 @@ def parse_numbers(cells: pd.Series, decimal: DecimalMark | None = None, *, stric
 def unreadable(cells: pd.Series, numbers: pd.Series) -> pd.Series:
     """Return the cells that gave no number although they are not blank."""
     missing = cells[numbers.isna().to_numpy()]
-    return missing[tidy(missing).notna().to_numpy()]
+    return missing[tidy(missing).notna().to_numpy()] if missing.count() else missing[:0]
 
 
 def headers_of_numbers(table: pd.DataFrame) -> list[str]:
@@ -43,6 +45,8 @@ def headers_of_numbers(table: pd.DataFrame) -> list[str]:
 def decimal_mark(table: pd.DataFrame) -> DecimalMark:
     """Settle the decimal mark once for these columns, from the cells that can be read only one way."""
     columns = [cells.astype("str") for _, cells in table.items() if not is_numeric_dtype(cells)]
+    if all(map(_are_plain, columns)):
+        return "."
     with_comma = [found for cells in columns if len(found := cells[cells.str.contains(r"\d,\d")])]
     if not with_comma and not any(cells.str.contains(r"\.\d{3}\.").any() for cells in columns):
         return "."
@@ -75,6 +79,10 @@ def _parse(text: pd.Series, decimal: DecimalMark) -> pd.Series:
     grouped = text.str.fullmatch(r"[-+]?\d{1,3}(?:,\d{2,3})*,\d{3}(?:\.\d*)?")
     text = text.mask(grouped, text.str.replace(",", ""))
     return _floats(text.where(text.str.fullmatch(_PLAIN))) * scale
+
+
+def _are_plain(text: pd.Series) -> bool:
+    return text.str.fullmatch(_PLAIN).sum() == text.count()
 
 
 def _floats(text: pd.Series) -> pd.Series:

@@ -39,10 +39,12 @@ def complete(bars: pd.DataFrame, month_ends: pd.DatetimeIndex) -> pd.DataFrame:
 
 def daily_values(functions: list[Feature], market: str, bars: pd.DataFrame) -> pd.DataFrame:
     """`entity`, `decided`, the features and the `har` rival's inputs, for each day."""
-    rival = [Feature(column, indicator(name, daily=True).compute) for column, name in HAR_INPUTS.items()]
-    values = pd.concat([feature.by_day(bars) for feature in (*functions, *rival)], axis=1)
-    keys = pd.DataFrame({"entity": market, "decided": bars.index}, bars.index)
-    return pd.concat([keys, values.loc[:, ~values.columns.duplicated()]], axis=1)
+    columns: dict[str, object] = {"entity": market, "decided": bars.index}
+    for feature in functions:
+        columns |= {name: own for name, own in feature.columns_by_day(bars).items() if name not in columns}
+    for column, name in HAR_INPUTS.items():
+        columns.setdefault(column, indicator(name, daily=True).values(bars)[name])
+    return pd.DataFrame(columns, bars.index)
 
 
 def at_month_ends(daily: pd.DataFrame, month_ends: pd.DatetimeIndex, calendar: str | None) -> pd.DataFrame:

@@ -57,7 +57,7 @@ class StoredOutput:
 
         def encode(value: Any) -> Any:
             if isinstance(value, pd.DataFrame):
-                return save(".parquet", value.to_parquet())
+                return save(".parquet", value.to_parquet(use_dictionary=False))
             if isinstance(value, pd.Series):
                 return save(".column.parquet", value.to_frame().to_parquet())
             if isinstance(value, bytes):
