@@ -1,5 +1,6 @@
 """Timing a command, with the peak memory of all its processes."""
 
+import compileall
 import subprocess
 import sys
 import time
@@ -10,6 +11,10 @@ from pathlib import Path
 import psutil
 
 EBBWATCH = str(Path(sys.executable).with_name("ebbwatch"))
+
+# As an installation does, and Python itself unless PYTHONDONTWRITEBYTECODE is set. The libraries are compiled too.
+for package in ("assets", "data_checks", "ebbwatch", "pipelines"):
+    compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
 
 
 @dataclass(frozen=True, order=True)

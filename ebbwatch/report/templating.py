@@ -24,6 +24,7 @@ _ENVIRONMENT = Environment(
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
+    optimized=False,  # A run compiles each template and uses it once.
 )
 _ENVIRONMENT.filters |= {"shown": shown, "counted": wording.counted, "without_secrets": without_secrets}
 _ENVIRONMENT.globals["wording"] = wording
