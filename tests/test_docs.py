@@ -101,6 +101,7 @@ def test_getting_started_leads_to_the_desk_page_and_a_test_message(tmp_path, mon
     assert {"y[volatility]", "y[drawdown]", "y[return]"} <= set(names["desk"].rows)
 
 
+@pytest.mark.slow
 def test_the_index_study_and_the_notebook_work_as_written(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     make_bars("2026-11-30").to_csv("prices.csv")

@@ -8,7 +8,7 @@ from ebbwatch.records.openings import files_of
 from ebbwatch.report.contents import Attempt
 from ebbwatch.scoring.wording import OTHER_DATA
 from ebbwatch.settings import unknown
-from ebbwatch.workspace.kinds import KINDS
+from ebbwatch.workspace.kinds import kind_named
 
 
 def history_of(records: Records, study: str) -> list[Attempt]:
@@ -16,7 +16,7 @@ def history_of(records: Records, study: str) -> list[Attempt]:
         found = attempts_of(connection, study)
     attempts = []
     for before, row in zip([None, *found], found, strict=False):
-        kind = KINDS[row.settings["kind"]]
+        kind = kind_named(row.settings["kind"])
         changes = []
         if before:
             changes = changes_between(kind.recipe_type, (before.settings, before.code), (row.settings, row.code))

@@ -2,28 +2,31 @@
 
 import tomllib
 from contextlib import suppress
+from pkgutil import resolve_name
 from typing import Any
 
 from pydantic import ValidationError
 
 from ebbwatch.errors import StudyError
 from ebbwatch.evaluation.study_file import StudySettings
-from ebbwatch.firms.study import FirmStudy
-from ebbwatch.index.study import IndexStudy
 from ebbwatch.market.own_features import source_of
 from ebbwatch.records.openings import last_opened
-from ebbwatch.risk.study import RiskStudy
 from ebbwatch.settings import explain, read_toml, unknown
 from ebbwatch.study import DraftRequest, Study
 from ebbwatch.workspace.project import BUNDLED, Project
 from ebbwatch.workspace.records import records_of, was_tested
 
-KINDS: dict[str, type[Study[Any, Any]]] = {
-    RiskStudy.kind: RiskStudy,
-    IndexStudy.kind: IndexStudy,
-    FirmStudy.kind: FirmStudy,
+KINDS = {
+    "risk": "ebbwatch.risk.study:RiskStudy",
+    "index": "ebbwatch.index.study:IndexStudy",
+    "firms": "ebbwatch.firms.study:FirmStudy",
 }
-_UNLESS_NAMED = IndexStudy.kind
+_UNLESS_NAMED = "index"
+
+
+def kind_named(name: str) -> type[Study[Any, Any]]:
+    """Each is imported when it is first needed, since most commands need only one."""
+    return resolve_name(KINDS[name])
 
 
 def load_study(project: Project, name: str) -> Study[Any, Any]:
@@ -32,7 +35,7 @@ def load_study(project: Project, name: str) -> Study[Any, Any]:
     named = str(tables.get("kind", _UNLESS_NAMED))
     if named not in KINDS:
         raise StudyError(f"{path}: {unknown('kind', named, list(KINDS))}")
-    kind = KINDS[named]
+    kind = kind_named(named)
     try:
         settings = _settings_of(kind, tables)
     except ValidationError as error:
@@ -49,7 +52,7 @@ def study_as_tested(project: Project, name: str) -> Study[Any, Any] | None:
         opened = last_opened(records, name)
     if opened:
         with suppress(ValueError):
-            kind = KINDS[opened.settings["kind"]]
+            kind = kind_named(opened.settings["kind"])
             return kind(project.root, name, opened.text, _settings_of(kind, tomllib.loads(opened.text)), opened.code)
     return None
 
@@ -78,4 +81,4 @@ def kind_of(project: Project, name: str) -> str:
 
 def draft(request: DraftRequest) -> str:
     """The study file of the first kind that takes the request."""
-    return next(text for kind in KINDS.values() if (text := kind.draft(request)))
+    return next(text for kind in map(kind_named, KINDS) if (text := kind.draft(request)))

@@ -13,6 +13,7 @@ from tests.desk import Desk
 EXAMPLE = tomllib.loads((BUNDLED / "studies/simulated_firms.toml").read_text("utf-8"))
 
 
+@pytest.mark.slow
 def test_on_the_simulated_panel_the_networks_beat_their_linear_twins(tmp_path):
     desk = Desk(tmp_path)
     desk.project.studies.rmdir()
@@ -33,6 +34,7 @@ def test_on_the_simulated_panel_the_networks_beat_their_linear_twins(tmp_path):
     assert "Simulated" in (tmp_path / "reports/simulated_firms/report.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_without_the_signal_there_is_no_evidence_and_no_second_look(desk):
     (desk.root / "data").mkdir()
     for name, frame in zip(("statements", "prices"), simulate(signal=0), strict=True):

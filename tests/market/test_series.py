@@ -163,6 +163,7 @@ def opened_by_an_earlier_release(desk):
     return result
 
 
+@pytest.mark.slow
 def test_a_tested_study_keeps_its_timing_and_is_told_that_it_leaks(desk):
     monthly_on_the_first(desk)
     tested = opened_by_an_earlier_release(desk)

@@ -4,6 +4,7 @@ import sys
 SCRIPT = """
 import pathlib, sys
 import pandas
+import pytest
 from ebbwatch.models import fitting, kinds
 folder = pathlib.Path(sys.argv[1])
 fitting.cache_compilations(folder / "compiled")
@@ -13,6 +14,7 @@ sys.stdout.buffer.write(model.to_bytes())
 """
 
 
+@pytest.mark.slow
 def test_damaged_compiled_code_is_replaced_once_and_without_a_warning(sample, table_of, tmp_path):
     table_of(*sample).to_parquet(tmp_path / "table")
 

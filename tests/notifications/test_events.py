@@ -16,6 +16,8 @@ from tests.desk import make_bars, on
 from tests.notifications.stand_ins import CHATS
 from tests.risk.markets import NAMES, market, new_desk, study, write_markets
 
+pytestmark = pytest.mark.slow
+
 
 def test_an_alert_gives_the_event_its_chance_the_usual_chance_and_the_verdict(desk, hook):
     desk.study(title="沪深300", alert={"threshold": 0.0})

@@ -14,6 +14,8 @@ from pipelines.automation import automate
 from pipelines.jobs import define
 from tests.desk import make_bars, on
 
+pytestmark = pytest.mark.slow
+
 
 def definitions(desk, names=("s",)):
     return dg.Definitions.merge(define(desk.project, names), automate(desk.project, names))

@@ -51,6 +51,7 @@ def test_the_tested_model_is_never_fitted_again(opened, tmp_path, monkeypatch, c
     }
 
 
+@pytest.mark.slow
 def test_a_refit_is_held_for_as_long_as_its_history_is_gone(desk, tmp_path):
     open_test(desk, split={"refit": "yearly"})
     expected = undisturbed(desk, tmp_path, make_bars("2021-03-31"))
@@ -83,6 +84,7 @@ def test_a_feature_that_looks_back_into_what_has_gone_is_held(desk):
     assert (hold.needs_a_person, "look back into what has gone" in hold.reason) == (True, True)
 
 
+@pytest.mark.slow
 def test_a_changed_built_in_feature_holds_until_accepted_even_beside_a_revision(opened, monkeypatch):
     monkeypatch.setattr(indicators, "SESSIONS_A_MONTH", 21)
     for end in ("2020-12-31", "2021-02-26"):
@@ -100,6 +102,7 @@ def test_a_changed_built_in_feature_holds_until_accepted_even_beside_a_revision(
     assert (latest["month"], latest["accepted"]) == ("2021-04", None)
 
 
+@pytest.mark.slow
 def test_a_dividend_adjustment_and_a_small_revision_go_through_a_refit(desk, tmp_path):
     open_test(desk, split={"refit": "yearly"})
     desk.ok("refresh", "s")
@@ -126,6 +129,7 @@ def new_york(desk):
     return bars
 
 
+@pytest.mark.slow
 def test_a_missing_last_session_is_waited_for(desk, new_york, tmp_path):
     expected = undisturbed(desk, tmp_path, new_york)
     desk.bars(new_york.drop("2021-11-30"))
@@ -174,6 +178,7 @@ def test_a_thin_last_bar_is_held_until_it_is_whole_or_another_follows(desk, new_
 @pytest.mark.parametrize(
     ("frequency", "lag", "stops"), [("B", 1, "2020-12-31"), ("W-FRI", 3, "2020-12-31"), ("ME", 20, "2020-11-30")]
 )
+@pytest.mark.slow
 def test_a_series_that_is_behind_holds_the_forecasts_that_need_it(desk, tmp_path, frequency, lag, stops):
     days = pd.date_range("2009-10-01", "2021-03-31", freq=frequency, name="date")
     fear = pd.Series(np.random.default_rng(0).normal(20, 3, len(days)), days, name="fear")

@@ -81,6 +81,7 @@ def test_a_run_that_never_ends_does_not_freeze_the_state(desk):
             assert [each.check_name for each in checks()] == ["up_to_date", "no_alert"]
 
 
+@pytest.mark.slow
 def test_a_live_alert_is_a_headline_a_picture_and_a_failed_check(desk):
     desk.study(alert={"threshold": 0.01})
     with on("2020-12-31", hour=23):

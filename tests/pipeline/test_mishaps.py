@@ -15,6 +15,8 @@ from ebbwatch.live.forecasts import refresh
 from ebbwatch.records.gate import Gate
 from tests.desk import Desk, make_bars, on
 
+pytestmark = pytest.mark.slow
+
 MONTHS = pd.period_range("2021-01", "2022-12", freq="M")
 BARS = make_bars("2023-01-31")["2013":]
 BARS = BARS.loc[sessions("XNYS", BARS.index[0], BARS.index[-1])]
@@ -104,7 +106,7 @@ def tested(tmp_path_factory):
     return desk, {each["month"]: each for each in undisturbed.results().forecasts}
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
+@pytest.mark.parametrize("seed", range(6))
 def test_every_forecast_is_the_undisturbed_one_or_says_why_not_and_none_is_lost(tested, tmp_path, seed):
     desk, expected = tested[0].copy(tmp_path), tested[1]
     draws = np.random.default_rng(seed)

@@ -5,6 +5,8 @@ import pytest
 
 from tests.desk import make_bars
 
+pytestmark = pytest.mark.slow
+
 END = "2022-05-31"
 
 

@@ -32,6 +32,7 @@ def test_before_the_test_is_opened_refresh_checks_and_says_why_there_is_no_forec
         {"split": {"refit": "monthly"}, "models": {"net": {"kind": "network", "members": 2, "epochs": 20}}},
     ],
 )
+@pytest.mark.slow
 def test_one_month_at_a_time_gives_the_same_probabilities_as_all_at_once(desk, tmp_path, tables):
     desk.study(**tables)
     desk.ok("run", "s", "--open-test")
@@ -80,6 +81,7 @@ def test_an_edited_study_never_forecasts_in_the_tested_recipes_name(opened):
     assert opened.ok("refresh", "s")["issued"] == 1
 
 
+@pytest.mark.slow
 def test_refresh_spends_months_and_leaves_a_sealed_test_alone(opened):
     opened.bars(make_bars("2021-12-31"))
     opened.study("later", sample={"end": "2021-12-31"}, split={"test_start": "2021-01-01"})
@@ -138,6 +140,7 @@ def hook(monkeypatch):
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_the_webhook_gets_one_message_an_event_even_if_it_was_down(desk, hook):
     desk.study(**ALWAYS)
     desk.ok("run", "s", "--open-test")

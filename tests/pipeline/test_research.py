@@ -12,6 +12,8 @@ from ebbwatch.workspace.project import BUNDLED
 from pipelines import launch
 from tests.desk import Desk, make_bars
 
+pytestmark = pytest.mark.slow
+
 ANOTHER = {"models": {"m": {"kind": "logistic", "l2": 2.0}}}
 TURBULENT = {"label": {"kind": "volatility", "level": 0.17}}
 

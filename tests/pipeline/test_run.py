@@ -205,6 +205,7 @@ def test_the_best_candidate_on_validation_alone_meets_the_test(desk):
     assert answer["validation"]["brier"] == board.min()
 
 
+@pytest.mark.slow
 def test_a_bad_study_does_not_stop_the_others(desk):
     desk.project.study_file("broken").write_text("[data\n")
     (desk.project.studies / "my study.toml").write_text("")

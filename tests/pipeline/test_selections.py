@@ -87,6 +87,7 @@ def stale_job(root):
     return dg.Definitions(defs.assets, jobs=[job], resources=defs.resources).resolve_job_def("s_open_test")
 
 
+@pytest.mark.slow
 def test_nor_does_the_multiprocess_executor(sealed):
     sealed.bars(make_bars().assign(close=lambda bars: bars["close"].mask(bars.index == "2012-02-02", 0)))
     job = dg.build_reconstructable_job(__name__, "stale_job", (str(sealed.root),))

@@ -44,6 +44,7 @@ def with_negative_close(bars, day):
     return bars.assign(close=bars["close"].mask(bars.index == day, -1))
 
 
+@pytest.mark.slow
 def test_every_state_is_the_same_in_status_on_both_pages_and_in_dagster(desk):
     def everywhere():
         check = checks_in_dagster(desk)["up_to_date"]
@@ -170,6 +171,7 @@ def test_a_study_that_never_loaded_gets_a_page_with_its_cause(desk):
     assert (state_on(raw), "&lt;b&gt;" in raw) == ("failed", True)
 
 
+@pytest.mark.slow
 def test_a_refused_refresh_is_a_failure_until_a_refresh_passes(opened):
     opened.bars(make_bars("2022-12-30"))
     later = {"validation_start": "2019-01-01", "test_start": "2021-06-01"}
@@ -198,6 +200,7 @@ def test_a_truncated_file_keeps_the_last_good_report_and_mending_clears_it(seale
     assert state_on(report_of(sealed)) == "sealed"
 
 
+@pytest.mark.slow
 def test_a_failure_after_the_sample_names_the_files_last_bar_and_clears_with_a_run(opened):
     with on("2021-01-04"):
         opened.ok("refresh", "s")

@@ -20,6 +20,7 @@ def test_the_current_format_has_a_committed_copy():
     assert (FORMATS / str(schema.VERSION) / "records" / "records.db").is_file()
 
 
+@pytest.mark.slow
 def test_format_1_opens_whole_and_still_guards_its_months(tmp_path):
     desk = Desk(shutil.copytree(FORMATS / "1", tmp_path / "project"))
     results, challenger, firms = map(desk.results, ("s", "challenger", "firms"))
@@ -43,6 +44,7 @@ def test_format_1_opens_whole_and_still_guards_its_months(tmp_path):
     assert desk.say("run", "another", "--open-test").status == 3
 
 
+@pytest.mark.slow
 def test_format_2_opens_whole_and_its_stored_models_forecast(tmp_path, monkeypatch):
     desk = Desk(shutil.copytree(FORMATS / "2", tmp_path / "project"))
     assert desk.results().forecasts[-1]["accepted"] == "the exchange was shut"
@@ -86,6 +88,7 @@ def test_reading_a_released_project_gives_what_the_release_gave_and_writes_nothi
     assert files_of(released) == before
 
 
+@pytest.mark.slow
 def test_a_released_project_goes_on_forecasting_and_its_sealed_test_is_clean(released, monkeypatch):
     then = json.loads((released.root / "answers.json").read_bytes())
     released.bars(make_bars("2021-03-31"))

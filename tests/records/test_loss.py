@@ -21,6 +21,7 @@ def copies(desk):
     return sorted((desk.root / "records/backups").iterdir())
 
 
+@pytest.mark.slow
 def test_the_last_three_states_are_kept_and_the_newest_is_the_records(opened):
     for end in ("2021-01-29", "2021-02-26"):
         opened.bars(make_bars(end))
@@ -67,6 +68,7 @@ def test_so_it_is_when_the_whole_folder_has_gone(opened):
     assert (reply.status, "are missing" in reply.err, "your own backup" in reply.err) == (1, True, True)
 
 
+@pytest.mark.slow
 def test_a_zeroed_page_is_refused_plainly_or_changes_nothing(opened):
     opened.ok("refresh", "s")
     expected, whole = opened.ok("status", "s"), opened.project.records_file.read_bytes()

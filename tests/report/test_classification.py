@@ -75,6 +75,7 @@ def test_a_study_that_has_spent_no_month_shows_no_event_rate(desk):
     assert "Event rate" not in page_text(desk)
 
 
+@pytest.mark.slow
 def test_an_opened_test_has_its_event_rate_and_later_bars_change_none(opened):
     assert event_rates(opened) == rates_from_the_bars(*PARTS)
     opened.bars(make_bars("2021-03-31"))

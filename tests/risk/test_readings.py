@@ -89,6 +89,7 @@ def test_a_sealed_study_has_no_reading_and_no_month_so_far(sealed):
 
 
 @pytest.mark.parametrize("example", ["hs300_risk", "hs300_drawdown"])
+@pytest.mark.slow
 def test_the_fall_of_the_csi_300_in_april_2025_is_the_first_thing_said(tmp_path, example):
     desk, bars = Desk(tmp_path), read_bars(BUNDLED / "data" / "hs300.h5").loc["2010":]
     text = (BUNDLED / "studies" / f"{example}.toml").read_text(encoding="utf-8")
