@@ -1,10 +1,11 @@
 import subprocess
 import sys
 
+import pytest
+
 SCRIPT = """
 import pathlib, sys
 import pandas
-import pytest
 from ebbwatch.models import fitting, kinds
 folder = pathlib.Path(sys.argv[1])
 fitting.cache_compilations(folder / "compiled")
