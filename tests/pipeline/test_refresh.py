@@ -2,10 +2,14 @@ import json
 import threading
 from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer, SimpleHTTPRequestHandler
+from unittest.mock import Mock
 
+import dagster as dg
 import pandas as pd
 import pytest
 
+from ebbwatch.reading.table import read_table
+from pipelines.launch import instance_of
 from tests.desk import make_bars, on
 
 ALWAYS = {"alert": {"threshold": 0.0}}
@@ -165,3 +169,19 @@ def test_a_webhook_that_cannot_be_reached_is_not_named(opened, hook):
     warning = opened.ok("refresh", "s")["warnings"][-1]
     assert "could not be reached" in warning
     assert "s3cret" not in warning
+
+
+def test_a_refresh_reads_its_file_once_and_dagster_keeps_only_the_last_refreshes(opened, monkeypatch):
+    monkeypatch.setattr("assets.live._REFRESHES_KEPT", 1)
+    opened.ok("check", "s")
+    opened.ok("refresh", "s")
+    opened.bars(make_bars("2021-01-15"))
+    reader = Mock(wraps=read_table)
+    monkeypatch.setattr("ebbwatch.reading.bars.read_table", reader)
+    opened.ok("refresh", "s")
+
+    assert reader.call_count == 1
+    with instance_of(opened.project) as instance:
+        newest, oldest = instance.get_runs()
+        assert (newest.job_name, oldest.job_name) == ("refresh", "check")
+        assert instance.get_latest_materialization_event(dg.AssetKey(["s", "forecasts"])).run_id == newest.run_id
