@@ -19,9 +19,10 @@ from ebbwatch.records.gate import Gate
 from tests.desk import Desk, make_bars
 from tests.records.test_formats import FORMATS
 
-pytestmark = pytest.mark.slow
-
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a fork server and resource limits")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name != "posix", reason="needs a fork server and resource limits"),
+]
 KILLED = 9
 
 
