@@ -24,7 +24,7 @@ from ebbwatch.live.readings import take_readings
 from ebbwatch.scoring.wording import how_to_open, retired_note
 
 _FORECASTS_SHOWN = 300
-_REFRESHES_KEPT = 30
+_REFRESHES_KEPT = 10
 
 
 @asset(after=["latest_rows", "test_evaluation"], phase="live", suites=[FORECASTS])
