@@ -24,7 +24,7 @@ class Settings(BaseModel):
     takes its new name, and one that was added takes its value in `before_added`, or else its default.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     renamed: ClassVar[dict[str, str]] = {}
     before_added: ClassVar[dict[str, Any]] = {}

@@ -14,7 +14,7 @@ Verdict = Literal["skill", "no_evidence"]
 class Figures(BaseModel):
     """Numbers that the records keep and the command line prints. The fields are the keys of their JSON."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(frozen=True)
 
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
