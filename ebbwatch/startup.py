@@ -9,9 +9,15 @@ from contextlib import contextmanager
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
-def collect_seldom() -> None:
-    """For ebbwatch's own processes, and not a notebook's."""
+@contextmanager
+def collecting_seldom() -> Iterator[None]:
+    """Not for a cluster: Dagster leaves it to the garbage collector to close its connections to PostgreSQL."""
+    usual = gc.get_threshold()
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.text import Text
 
 from ebbwatch.errors import EbbwatchError, StudyError, exit_status_of
-from ebbwatch.startup import collect_seldom
+from ebbwatch.startup import quick_imports
 from ebbwatch.workspace.project import Project
 
 app = typer.Typer(
@@ -24,8 +24,6 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-app.callback()(collect_seldom)
 
 Studies = Annotated[list[str] | None, typer.Argument(help="Names of studies. None means all.", metavar="[STUDY]...")]
 Folder = Annotated[
@@ -344,10 +342,11 @@ def _run_job(
     as_json: bool,
     **reasons: str | None,
 ) -> None:
-    from ebbwatch.live.publishing import write_overview
-    from ebbwatch.workspace.stored_study import StoredStudy
-    from pipelines.notifying import refreshing
-    from pipelines.outcome import openings, outcomes
+    with quick_imports():
+        from ebbwatch.live.publishing import write_overview
+        from ebbwatch.workspace.stored_study import StoredStudy
+        from pipelines.notifying import refreshing
+        from pipelines.outcome import openings, outcomes
 
     with _answering(as_json) as answers, refreshing(Project.at(folder)) if job == "refresh" else nullcontext():
         for option, reason in reasons.items():

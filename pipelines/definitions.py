@@ -2,9 +2,8 @@
 
 import os
 
-from ebbwatch.startup import collect_seldom, quick_imports
+from ebbwatch.startup import quick_imports
 
-collect_seldom()
 with quick_imports():
     import dagster as dg
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 from uuid import uuid4
@@ -9,7 +10,7 @@ from uuid import uuid4
 from ebbwatch.errors import EbbwatchError, exit_status_of
 from ebbwatch.findings import Finding
 from ebbwatch.live.notifications.failures import announce_failure, is_news
-from ebbwatch.startup import collect_seldom, quick_imports
+from ebbwatch.startup import collecting_seldom, quick_imports
 from ebbwatch.workspace.project import Project
 
 Part = Literal["whole", "before the test", "the test"]
@@ -76,10 +77,10 @@ def _run_each(
 def _run(project: Project, study: str, job: str, request: dict[str, object], part: Part) -> Outcome:
     try:
         project.require(study)
-        collect_seldom()
         with quick_imports():
             from pipelines.launch import launch
-        return launch(project, study, job, request, part)
+        with nullcontext() if project.cluster else collecting_seldom():
+            return launch(project, study, job, request, part)
     except (EbbwatchError, OSError) as error:
         if is_news(error, refresh=job == "refresh", at_keyboard=bool(request["at_keyboard"])):
             announce_failure(project, study, f"{study}: the run could not start. {error}")
