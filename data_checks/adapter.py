@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from data_checks import data_docs
-from data_checks.suite import Check, Suite
+from data_checks.suite import Check, Expectations, Suite
+from data_checks.verdicts import surely_met
 from ebbwatch.findings import Checked, Finding, expected_but_found
 from ebbwatch.reading.files import some
 from ebbwatch.stages import Values, call_with
@@ -15,7 +16,7 @@ from ebbwatch.startup import quick_imports
 
 with quick_imports():
     import great_expectations as gx
-    from great_expectations.core import ExpectationSuiteValidationResult, ExpectationValidationResult
+    from great_expectations.core import ExpectationValidationResult
     from great_expectations.core.batch_definition import BatchDefinition
     from great_expectations.data_context.types.base import (
         DataContextConfig,
@@ -31,27 +32,29 @@ _ONE_AT_A_TIME = threading.Lock()
 def validate(suite: Suite, values: Values) -> Checked:
     frame = call_with(suite.frame, values)
     has_rows = gx.expectations.ExpectTableRowCountToBeBetween(min_value=1)
-    expected = {check.name: [has_rows, *call_with(check.expect, values)] for check in suite.checks}
-    distinct = {_key(each.configuration): each for own in expected.values() for each in own}
+    expected = {check.name: _by_key(call_with(check.expect, values)) for check in suite.checks}
+    of_all = _by_key([has_rows])
+    distinct = of_all | {key: each for own in expected.values() for key, each in own.items()}
 
-    # Listing the failing rows doubles the cost of an expectation, so it is asked only of those that fail.
-    overall = _validate(suite.name, frame, list(distinct.values()), "BOOLEAN_ONLY")
-    results = _by_key(overall)
-    if failed := [distinct[key] for key, result in results.items() if not result.success]:
-        results |= _by_key(_validate(suite.name, frame, failed, "COMPLETE"))
-
+    failures = _failures(suite.name, frame.reset_index(drop=True), distinct)
     findings = []
     for check in suite.checks:
-        own = [results[_key(each.configuration)] for each in expected[check.name]]
-        findings.append(_finding(suite, check, own, frame))
-    return Checked(findings, data_docs.section(suite.name, overall, findings))
+        failed = [failures[key] for key in of_all | expected[check.name] if key in failures]
+        findings.append(_finding(suite, check, tuple(expected[check.name]), failed, frame))
+    return Checked(findings, data_docs.section(suite.name, distinct, failures.keys(), findings))
 
 
-def _validate(name: str, frame: pd.DataFrame, expectations: list[Any], form: str) -> ExpectationSuiteValidationResult:
-    tagged = [each.copy(update={"meta": {"key": _key(each.configuration)}}) for each in expectations]
+def _failures(name: str, frame: pd.DataFrame, expectations: dict[str, Any]) -> dict[str, ExpectationValidationResult]:
+    """Listing the failing rows is slow, so it is asked only of the expectations that are not plainly met."""
     with _ONE_AT_A_TIME:
-        batch = _batches().get_batch({"dataframe": frame.reset_index(drop=True)})
-        return batch.validate(gx.ExpectationSuite(name, expectations=tagged), result_format={"result_format": form})
+        met = surely_met(frame, expectations)
+        # Results do not come in the suite's order.
+        doubted = [each.copy(update={"meta": {"key": key}}) for key, each in expectations.items() if key not in met]
+        if not doubted:
+            return {}
+        batch = _batches().get_batch({"dataframe": frame})
+        results = batch.validate(gx.ExpectationSuite(name, doubted), result_format={"result_format": "COMPLETE"})
+    return {each.expectation_config.meta["key"]: each for each in results.results if not each.success}  # type: ignore[union-attr]
 
 
 @cache
@@ -68,22 +71,23 @@ def _batches() -> BatchDefinition[Any]:
     return asset.add_batch_definition_whole_dataframe("all")
 
 
+def _by_key(expectations: Expectations) -> dict[str, Any]:
+    return {_key(each.configuration): each for each in expectations}
+
+
 def _key(configuration: Any) -> str:
     """An expectation in a line. Checks that expect the same share one result."""
-    arguments = {
-        name: value for name, value in configuration.kwargs.items() if name not in ("batch_id", "result_format")
-    }
-    return f"{configuration.type}({', '.join(f'{name}={value}' for name, value in sorted(arguments.items()))})"
+    arguments = ", ".join(f"{name}={value}" for name, value in sorted(configuration.kwargs.items()))
+    return f"{configuration.type}({arguments})"
 
 
-def _by_key(result: ExpectationSuiteValidationResult) -> dict[str, ExpectationValidationResult]:
-    """Results do not come in the suite's order."""
-    return {each.expectation_config.meta["key"]: each for each in result.results}  # type: ignore[union-attr]
-
-
-def _finding(suite: Suite, check: Check, results: list[ExpectationValidationResult], frame: pd.DataFrame) -> Finding:
-    expectations = tuple(result.expectation_config.meta["key"] for result in results[1:])  # type: ignore[union-attr]
-    failed = [result for result in results if not result.success]
+def _finding(
+    suite: Suite,
+    check: Check,
+    expectations: tuple[str, ...],
+    failed: list[ExpectationValidationResult],
+    frame: pd.DataFrame,
+) -> Finding:
     if not failed:
         return Finding(check.name, True, check.severity, check.holds, expectations, len(frame))
     positions = sorted({position for result in failed for position in result.result.get("unexpected_index_list") or []})

@@ -1,28 +1,43 @@
 """Data Docs as one page that loads nothing. Great Expectations' own frame fetches scripts from the web."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader
+from markupsafe import escape
 
 from ebbwatch.files import write_unless_open
 from ebbwatch.findings import Checked, Finding
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _PAGE = Environment(loader=FileSystemLoader(_TEMPLATES), autoescape=True)
+# Most studies of a kind expect the same, and meet it.
+_rendered: dict[tuple[tuple[str, bool], ...], str] = {}
 
 
-def section(suite: str, result: Any, findings: Sequence[Finding]) -> str:
-    """A suite's expectations, as Great Expectations renders them.
+def section(suite: str, expectations: Mapping[str, Any], failed: Collection[str], findings: Sequence[Finding]) -> str:
+    """A suite's expectations, by key, as Great Expectations renders them.
 
-    That library escapes nothing and knows of no sealed test, so `result` must hold no value from the data.
+    That library escapes nothing and knows of no sealed test, so it is told the verdicts and no value from the data.
     """
+    verdicts = tuple((key, key not in failed) for key in expectations)
+    if verdicts not in _rendered:
+        _rendered[verdicts] = _render(suite, [(expectations[key], met) for key, met in verdicts])
+    held = sum(finding.passed for finding in findings)
+    return f"<h3>Suite {escape(suite)}: {held} of {len(findings)} hold</h3>\n{_rendered[verdicts]}"
+
+
+def _render(suite: str, verdicts: list[tuple[Any, bool]]) -> str:
+    from great_expectations.core import ExpectationSuiteValidationResult, ExpectationValidationResult
     from great_expectations.render.renderer import ValidationResultsPageRenderer
 
-    document = ValidationResultsPageRenderer().render(result)
-    return _view().render(document, template="suite.j2", suite=suite, findings=findings)
+    results = [ExpectationValidationResult(met, expectation.configuration, {}) for expectation, met in verdicts]
+    whole = ExpectationSuiteValidationResult(
+        all(met for _, met in verdicts), results, suite, meta={"great_expectations_version": ""}
+    )
+    return _view().render(ValidationResultsPageRenderer().render(whole), template="suite.j2")
 
 
 def write_data_docs(path: Path, title: str, notes: Mapping[str, Checked]) -> None:

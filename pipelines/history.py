@@ -9,13 +9,19 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
+import dagster as dg
 import sqlalchemy as sa
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
 from dagster._core.storage.event_log.polling_event_watcher import SqlPollingEventWatcher
-from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
+from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable, SqlEventLogStorageTable
 from dagster._core.storage.runs import SqliteRunStorage
 
 _WAIT_SECONDS = 30
+
+_ADD_EVENT, _PLAN_CHECK = SqlEventLogStorageTable.insert(), AssetCheckExecutionsTable.insert()
+_END_CHECK = AssetCheckExecutionsTable.update().filter_by(
+    asset_key=sa.bindparam("asset"), check_name=sa.bindparam("check"), run_id=sa.bindparam("run"), partition=None
+)
 
 
 class EventLog(ConsolidatedSqliteEventLogStorage):
@@ -32,6 +38,25 @@ class EventLog(ConsolidatedSqliteEventLogStorage):
     def _connect(self) -> Iterator[sa.Connection]:
         with self._engine.begin() as connection:
             yield connection
+
+    def store_event(self, event: dg.EventLogEntry) -> None:
+        """Most events are about checks. Dagster builds each one's SQL anew, and serialises and commits it twice.
+
+        This knows nothing of partitions, which no asset here has.
+        """
+        if event.dagster_event and event.dagster_event.asset_key:
+            return super().store_event(event)
+        row = self._event_to_row(event)
+        with self._connect() as connection:
+            number = connection.execute(_ADD_EVENT, row).lastrowid
+            stored = {
+                "evaluation_event": row["event"],
+                "evaluation_event_timestamp": row["timestamp"],
+                "evaluation_event_storage_id": number,
+            }
+            if _noted_in_checks(connection, event, stored):
+                return None
+        return self.store_asset_check_event(event, number)
 
     def delete_events_for_run(self, conn: sa.Connection, run_id: str) -> None:
         """Dagster leaves the run's check results, which are most of its size."""
@@ -67,6 +92,24 @@ class RunLog(SqliteRunStorage):
 
     def dispose(self) -> None:
         self._engine.dispose()
+
+
+def _noted_in_checks(connection: sa.Connection, event: dg.EventLogEntry, stored: dict[str, object]) -> bool:
+    """Bring the table of checks up to date. False for a result that no run had planned, which is left to Dagster."""
+    check: Any = event.dagster_event and event.dagster_event.event_specific_data
+    match event.dagster_event_type:
+        case dg.DagsterEventType.ASSET_CHECK_EVALUATION_PLANNED:
+            names = {"asset_key": check.asset_key.to_string(), "check_name": check.check_name, "run_id": event.run_id}
+            connection.execute(_PLAN_CHECK, stored | names | {"execution_status": "PLANNED"})
+        case dg.DagsterEventType.ASSET_CHECK_EVALUATION:
+            names = {"asset": check.asset_key.to_string(), "check": check.check_name, "run": event.run_id}
+            target = check.target_materialization_data
+            result = {
+                "execution_status": "SUCCEEDED" if check.passed else "FAILED",
+                "materialization_event_storage_id": target and target.storage_id,
+            }
+            return bool(event.run_id and connection.execute(_END_CHECK, stored | names | result).rowcount)
+    return True
 
 
 def _new_engine(url: sa.URL) -> sa.Engine:

@@ -1,15 +1,25 @@
 """The private parts of other libraries that ebbwatch uses. Run these before raising an upper bound."""
 
 import json
+import re
+from pathlib import Path
 from queue import Queue
 
 import dagster as dg
+import great_expectations as gx
 import jax
 import numpy as np
+import pandas as pd
 import pytest
 import sqlalchemy as sa
+from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
+from data_checks import adapter, gxe
+from data_checks.suite import equal, filled, finite, none_found, ordered
+from data_checks.verdicts import surely_met
 from ebbwatch.models import trees
 from ebbwatch.models.networks.training import COMPILER_OPTIONS
 from ebbwatch.records import schema
@@ -63,6 +73,87 @@ def test_a_run_can_be_followed_from_another_instance_and_deleted_whole(tmp_path)
 
         instance.delete_run(run.run_id)
         assert ui.event_log_storage.get_asset_check_execution_history(*chatty.check_keys, limit=5) == []
+
+
+@dg.asset(check_specs=[dg.AssetCheckSpec(name, asset="mixed") for name in ("sound", "faulty", "unreached")])
+def mixed():
+    yield dg.MaterializeResult()
+    yield dg.AssetCheckResult(check_name="sound", passed=True, metadata={"rows": 3})
+    yield dg.AssetCheckResult(check_name="faulty", passed=False)
+    raise dg.Failure("It stops before its last check.")
+
+
+def test_the_history_keeps_events_and_checks_as_dagsters_own_does(tmp_path):
+    """The very same events are stored again by Dagster's class: a run's, and results that no run planned."""
+    with dg.DagsterInstance.from_config(str(home := prepare_home(Project(tmp_path)))) as instance:
+        run = dg.materialize([mixed], instance=instance, raise_on_error=False)
+        for passed in (True, False):
+            instance.report_runless_asset_event(dg.AssetCheckEvaluation(mixed.key, "sound", passed))
+        events = [*instance.all_logs(run.run_id), *instance.all_logs("")]
+    stock = ConsolidatedSqliteEventLogStorage(str(tmp_path / "stock"))
+    for event in events:
+        stock.store_event(event)
+
+    def rows(folder, table):
+        with sa.create_engine(f"sqlite:///{folder}/event_log.db", poolclass=sa.NullPool).connect() as connection:
+            found = connection.exec_driver_sql(f"SELECT * FROM {table} ORDER BY id").mappings()
+            return [{name: row[name] for name in row if name != "create_timestamp"} for row in found]
+
+    checks = rows(home / "history", "asset_check_executions")
+    assert sorted(row["execution_status"] for row in checks) == ["FAILED"] * 2 + ["PLANNED"] + ["SUCCEEDED"] * 2
+    for table in ("event_logs", "asset_check_executions", "asset_keys"):
+        assert rows(home / "history", table) == rows(tmp_path / "stock", table)
+
+
+CELLS = {
+    "float64": st.sampled_from([-1.0, 0.0, 0.0, 2.5, np.nan, np.inf]),
+    "object": st.sampled_from([0.0, 1.0, "a", None]),
+    "str": st.sampled_from(["a", "b", None]),
+    "datetime64[ns]": st.sampled_from(["2024-01-31", "2024-02-29", None]),
+}
+EXPECTATIONS = [
+    *filled("a"),
+    *finite("a", above=-1),
+    *none_found("a"),
+    *equal("a", "b"),
+    *ordered("a", "b", or_equal=True),
+    *ordered("a", "b", or_equal=False),
+    gxe.ExpectTableRowCountToBeBetween(min_value=1),
+    gxe.ExpectColumnMaxToBeBetween(column="a", min_value=0),
+    gxe.ExpectColumnValuesToBeInSet(column="a", value_set=[0]),
+    gxe.ExpectColumnValuesToNotBeInSet(column="a", value_set=[0]),
+    gxe.ExpectColumnValuesToBeIncreasing(column="a"),
+    gxe.ExpectColumnValuesToBeOfType(column="a", type_="float64"),
+    gxe.ExpectColumnValuesToBeOfType(column="a", type_="datetime64"),
+    gxe.ExpectColumnValuesToBeUnique(column="a"),
+    gxe.ExpectCompoundColumnsToBeUnique(column_list=["a", "b"]),
+]
+
+
+@st.composite
+def frames(draw):
+    dtype, rows = draw(st.sampled_from(list(CELLS))), draw(st.integers(0, 3))
+    cells = st.lists(CELLS[dtype], min_size=rows, max_size=rows)
+    return pd.DataFrame(
+        {name: pd.Series(draw(cells), dtype=dtype) for name in draw(st.sampled_from(["ab", "ab", "b"]))}
+    )
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(frames())
+def test_a_planned_expectation_gets_the_verdict_of_batch_validate(frame):
+    """The plans last from one frame to the next, as they do from one study to the next."""
+    by_key = {f"under test {number}": each for number, each in enumerate(EXPECTATIONS)}
+    suite = gx.ExpectationSuite("all", [each.copy(update={"meta": {"key": key}}) for key, each in by_key.items()])
+    results = adapter._batches().get_batch({"dataframe": frame}).validate(suite).results
+    met = {result.expectation_config.meta["key"] for result in results if result.success}
+    assert {key for key, each in by_key.items() if surely_met(frame, {key: each})} == met
+    assert surely_met(frame, {key: by_key[key] for key in met}) == met
+
+
+def test_every_kind_of_expectation_that_a_check_uses_is_among_those():
+    source = " ".join(path.read_text(encoding="utf-8") for path in Path(adapter.__file__).parent.rglob("*.py"))
+    assert set(re.findall(r"\.(Expect(?!ation)\w+)\(", source)) == {type(each).__name__ for each in EXPECTATIONS}
 
 
 def test_no_table_of_the_records_has_the_name_of_one_of_dagsters(tmp_path):
