@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import is_dataclass
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,14 @@ def url_of(file: Path) -> sa.URL:
 
 def connect(url: sa.URL) -> sa.Connection:
     return _engine(url).connect()
+
+
+@contextmanager
+def attached(file: Path) -> Iterator[sa.Connection]:
+    """A transaction on a file that is opened only once, and so is not worth an engine and compiled SQL of its own."""
+    with _engine(sa.URL.create("sqlite")).begin() as connection:
+        connection.exec_driver_sql("ATTACH ? AS file", (str(file),))
+        yield connection
 
 
 def in_memory() -> sa.Engine:
@@ -50,7 +58,12 @@ def add(records: sa.Connection, table: sa.Table, **values: Any) -> Any:
 
 def rows(records: sa.Connection, table: sa.Table, **equal: Any) -> list[sa.Row[Any]]:
     """The rows with these values, oldest first."""
-    return list(records.execute(table.select().filter_by(**equal).order_by(*table.primary_key)))
+    return list(records.execute(_select(table, *equal), equal))
+
+
+@cache
+def _select(table: sa.Table, *columns: str) -> sa.Select[Any]:
+    return table.select().filter_by(**{name: sa.bindparam(name) for name in columns}).order_by(*table.primary_key)
 
 
 def as_text(column: sa.Column[Any]) -> sa.Label[str]:
@@ -58,7 +71,7 @@ def as_text(column: sa.Column[Any]) -> sa.Label[str]:
     return sa.cast(column, sa.Text).label(column.name)
 
 
-def insert_all(target: sa.Connection, table: sa.Table, found: sa.Result[Any]) -> None:
+def insert_all(target: sa.Connection, table: sa.TableClause, found: Iterable[sa.Row[Any]]) -> None:
     if values := [row._asdict() for row in found]:
         target.execute(table.insert(), values)
 
@@ -88,8 +101,10 @@ def _encode(value: Any) -> dict[str, Any]:
 
 
 def _cells(column: pd.Series) -> list[Any]:
-    values = column.dt.strftime("%Y-%m-%d") if column.dtype.kind == "M" else column
-    return values.astype(object).where(column.notna(), None).tolist()
+    values = column.to_numpy("datetime64[D]").astype(str) if column.dtype.kind == "M" else column
+    return [
+        None if blank else cell for cell, blank in zip(values.tolist(), pd.isna(column.array).tolist(), strict=True)
+    ]
 
 
 def _decode(value: dict[str, Any]) -> Any:

@@ -5,12 +5,14 @@ does not grow with the records, and damage to an old row never reaches a copy.
 """
 
 import json
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 
 from ebbwatch.records import schema
-from ebbwatch.records.connections import as_text, connect, insert_all, new_file, url_of
+from ebbwatch.records.connections import as_text, attached, insert_all, new_file
 
 _KEPT = 3
 
@@ -52,12 +54,11 @@ def continue_ids(records: sa.Connection) -> None:
 def _brought_up_to_date(file: Path, records: sa.Connection) -> bool:
     """False for a copy that is damaged, or of an earlier format."""
     try:
-        with connect(url_of(file)) as copy:
+        with attached(file) as copy:
             version, serial = copy.execute(schema.schema.select()).one()
             if version != schema.VERSION:
                 return False
             _copy_rows(records, copy, after=serial)
-            copy.commit()
     except sa.exc.SQLAlchemyError:
         return False
     return True
@@ -66,16 +67,26 @@ def _brought_up_to_date(file: Path, records: sa.Connection) -> bool:
 def _copy_rows(source: sa.Connection, target: sa.Connection, *, after: int) -> None:
     target.execute(schema.schema.delete())
     insert_all(target, schema.schema, source.execute(schema.schema.select()))
-    for table in schema.tables_of_rows():
-        _copy_table(source, target, table, after=after)
+    for table, last in schema.last_serials(source).items():
+        if last > after:
+            _copy_table(source, target, table, after=after)
 
 
 def _copy_table(source: sa.Connection, target: sa.Connection, table: sa.Table, *, after: int) -> None:
-    """JSON goes over as text, since turning it into frames and back would cost more than all the rest."""
-    in_json = {column.name for column in table.c if isinstance(column.type, sa.JSON)}
-    selected = [as_text(column) if column.name in in_json else column for column in table.c]
-    if not (found := [row._asdict() for row in source.execute(sa.select(*selected).where(table.c.serial > after))]):
-        return
-    for text in filter(None, (row[name] for row in found for name in in_json)):
+    later_rows, untyped, in_json = _with_json_as_text(table)
+    found = source.execute(later_rows, {"after": after}).all()
+    for text in filter(None, (getattr(row, name) for row in found for name in in_json)):
         json.loads(text)  # A damaged row raises an error here.
-    target.execute(sa.table(table.name, *map(sa.column, table.c.keys())).insert(), found)
+    insert_all(target, untyped, found)
+
+
+@cache
+def _with_json_as_text(table: sa.Table) -> tuple[sa.Select[Any], sa.TableClause, list[str]]:
+    """The query for a table's later rows, the table that takes them as they come, and its JSON columns.
+
+    Turning JSON into frames and back would cost more than all the rest.
+    """
+    in_json = [column.name for column in table.c if isinstance(column.type, sa.JSON)]
+    selected = [as_text(column) if column.name in in_json else column for column in table.c]
+    later_rows = sa.select(*selected).where(table.c.serial > sa.bindparam("after"))
+    return later_rows, sa.table(table.name, *map(sa.column, table.c.keys())), in_json

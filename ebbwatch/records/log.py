@@ -168,15 +168,10 @@ def _with_outcomes(issued: Sequence[Any], outcomes: Sequence[str]) -> dict[Key, 
     return joined
 
 
-def last_change(records: Records) -> list[int | None]:
+def last_change(records: Records) -> int:
     """Grows with all that a study's results rest on. The closes that every refresh adds are left out."""
-    tables = [table for table in schema.tables_of_rows() if table is not schema.closes]
     with records.connection() as connection:
-        return list(
-            connection.execute(
-                sa.select(*(sa.select(sa.func.max(each.c.serial)).scalar_subquery() for each in tables))
-            ).one()
-        )
+        return max(serial for table, serial in schema.last_serials(connection).items() if table is not schema.closes)
 
 
 def _days(closes: dict[str, float]) -> pd.DatetimeIndex:

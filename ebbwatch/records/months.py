@@ -1,6 +1,6 @@
 """The months that the ledger counts: those that outcomes are about. A decision at March's end spends April."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -46,9 +46,15 @@ def claim_of(table: Table, markets: Collection[str]) -> Claim:
     """The months that a table's outcomes are about. A row that is only learned from may lie inside its month."""
     spans: dict[str, list[Months]] = {}
     for rows, months_on in ((table.rows, 1), (table.learning_rows, 0)):
-        if rows is not None:
-            market = pd.Series(WHOLE, rows.index) if WHOLE in markets else rows["entity"]
-            ends = rows.groupby(market).agg(first=("decided", "min"), last=("known", "max"))
-            for name, first, last in ends.itertuples():
-                spans.setdefault(name, []).append(Months(str(first.to_period("M") + months_on), f"{last:%Y-%m}"))
+        if rows is None or rows.empty:
+            continue
+        for name, first, last in _ends(rows, by_entity=WHOLE not in markets):
+            spans.setdefault(name, []).append(Months(str(first.to_period("M") + months_on), f"{last:%Y-%m}"))
     return {market: Months.spanning(own) for market, own in spans.items()}
+
+
+def _ends(rows: pd.DataFrame, *, by_entity: bool) -> Iterable[tuple[str, pd.Timestamp, pd.Timestamp]]:
+    """Each market, with its first decision and the day on which its last outcome is known."""
+    if not by_entity:
+        return [(WHOLE, rows["decided"].min(), rows["known"].max())]
+    return rows.groupby("entity").agg(first=("decided", "min"), last=("known", "max")).itertuples()

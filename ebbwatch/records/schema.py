@@ -5,9 +5,10 @@ A change to a table, or to the JSON inside one, needs a step in `migrations`. On
 Dagster's, so they cannot have the same names.
 """
 
+from functools import cache
 from typing import Any
 
-from sqlalchemy import JSON, Boolean, Column, ForeignKey, Integer, MetaData, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Connection, ForeignKey, Integer, MetaData, Table, Text, func, select
 
 VERSION = 2
 metadata = MetaData()
@@ -151,6 +152,16 @@ crossings = _log(
 )
 
 
+@cache
 def tables_of_rows() -> list[Table]:
     """Every table but `schema`, each after those that it refers to."""
     return [table for table in metadata.sorted_tables if table is not schema]
+
+
+_LAST_SERIALS = select(*(select(func.max(table.c.serial)).scalar_subquery() for table in tables_of_rows()))
+
+
+def last_serials(records: Connection) -> dict[Table, int]:
+    """The serial of each table's newest row, or 0, in the order of `tables_of_rows`."""
+    serials = records.execute(_LAST_SERIALS).one()
+    return {table: serial or 0 for table, serial in zip(tables_of_rows(), serials, strict=True)}
