@@ -1,6 +1,11 @@
 """Tables as CSV that a spreadsheet opens as it was written."""
 
+import codecs
+import io
+
 import pandas as pd
+import pyarrow as pa
+from pyarrow.csv import write_csv
 
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -11,18 +16,26 @@ _LIKE_A_NUMBER = r"\d+(?:[Ee]\d+)?"
 
 def to_csv(table: pd.DataFrame) -> bytes:
     """UTF-8 with the mark that Excel needs for Chinese. Text like a formula gets a leading quote."""
-    text = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"])
-    safe = table.assign(**{name: _keep_codes(cells.map(_as_text)) for name, cells in text.items()})
-    return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
+    columns = [pa.array(_as_written(cells)) for _, cells in table.items()]
+    file = io.BytesIO()
+    # Arrow writes numbers ten times as fast as pandas.
+    write_csv(pa.table(columns, names=[str(_as_text(name)) for name in table]), file)
+    return codecs.BOM_UTF8 + file.getvalue()
+
+
+def _as_written(cells: pd.Series) -> pd.Series:
+    """Numbers as they are, and all else as text."""
+    if cells.dtype.kind == "O":
+        return _keep_codes(cells.map(_as_text).astype("str"))
+    return cells if cells.dtype.kind in "fiu" else cells.astype("str")
 
 
 def _as_text(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS) else cell
 
 
-def _keep_codes(cells: pd.Series) -> pd.Series:
+def _keep_codes(text: pd.Series) -> pd.Series:
     """Where a column has a code such as 000001, write its codes as ="000001", which spreadsheets show as text."""
-    text = cells.astype("str")
     if not text.str.fullmatch(_LOST_AS_A_NUMBER).any():
-        return cells
-    return cells.mask(text.str.fullmatch(_LIKE_A_NUMBER), '="' + text + '"')
+        return text
+    return text.mask(text.str.fullmatch(_LIKE_A_NUMBER), '="' + text + '"')

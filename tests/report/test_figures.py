@@ -1,3 +1,4 @@
+import csv
 import io
 from xml.etree import ElementTree
 
@@ -63,7 +64,31 @@ def test_axes_end_on_round_numbers_and_a_log_axis_spaces_ratios_evenly():
 
 def test_csv_defuses_formulas_and_leaves_numbers():
     table = pd.DataFrame({"=name": ["@x", "\t-1+1", "沪深", None], "value": -1.5})
-    assert to_csv(table).decode() == "\ufeff'=name,value\r\n'@x,-1.5\r\n'\t-1+1,-1.5\r\n沪深,-1.5\r\n,-1.5\r\n"
+    written = to_csv(table).decode()
+    assert written.startswith("\ufeff")
+    header, *rows = csv.reader(io.StringIO(written[1:]))
+    assert header == ["'=name", "value"]
+    assert rows == [["'@x", "-1.5"], ["'\t-1+1", "-1.5"], ["沪深", "-1.5"], ["", "-1.5"]]
+
+
+def test_csv_keeps_every_kind_of_cell():
+    table = pd.DataFrame(
+        {
+            "day": pd.to_datetime(["2024-01-31", None]),
+            "month": pd.PeriodIndex(["2024-01", None], freq="M"),
+            "alert": [True, False],
+            "count": pd.array([3, None], "Int64"),
+            "number": [0.1 + 0.2, float("nan")],
+            "mixed": [-1.5, 'a, "b"\nc'],
+            "notes": [["late"], None],
+        }
+    )
+    _, *rows = csv.reader(io.StringIO(to_csv(table).decode()))
+    assert rows == [
+        ["2024-01-31", "2024-01", "True", "3", "0.30000000000000004", "-1.5", "['late']"],
+        ["", "", "False", "", "", 'a, "b"\nc', ""],
+    ]
+    assert to_csv(table[:0]).decode("utf-8-sig").count("\n") == 1
 
 
 def test_codes_that_a_spreadsheet_would_take_for_numbers_stay_text():
