@@ -22,8 +22,15 @@ _PREVIEW_ROWS = 10
 
 def table(frame: pd.DataFrame) -> dg.MetadataValue[Any]:
     """A table whose cells stay text, whatever they hold."""
-    cells = frame.round(dict.fromkeys(frame.select_dtypes("float"), 6)).astype(str).fillna("")
-    return dg.MetadataValue.table([dg.TableRecord(row) for row in cells.to_dict("records")], _schema(cells))
+    names = list(frame)
+    records = [dg.TableRecord(dict(zip(names, map(_cell, row), strict=True))) for row in frame.to_numpy(object)]
+    return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(name) for name in names]))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, pd.Timestamp):
+        return str(value.date())
+    return "" if pd.isna(value) is True else str(round(value, 6) if isinstance(value, float) else value)
 
 
 def picture(svg: str) -> dg.MetadataValue[Any]:

@@ -105,7 +105,7 @@ def _ends_of_periods(firsts: pd.Series, firms: pd.Series) -> pd.Series:
 
 def _follows(cells: pd.Series, period_ends: pd.Series) -> bool:
     """Whether a column mostly holds days in the year after each period's end."""
-    text = tidy(cells.dropna().head(_ROWS_SEEN)).dropna()
+    text = _sample(cells)
     if not text.str.match(_DAY).mean() > 0.5:
         return False
     waits = [parse_days(text, day_first) - period_ends[text.index] for day_first in (True, False)]
@@ -126,6 +126,11 @@ def _days(cells: pd.Series | None, period_ends: pd.Series, settings: FileSetting
 
 def _is_item(cells: pd.Series) -> bool:
     """Whether a column could describe the firm. Days written as 20240430 would pass for numbers."""
-    text = tidy(cells.dropna().head(_ROWS_SEEN)).dropna()
+    text = _sample(cells)
     holds_days = not text.empty and text.str.fullmatch(r"(?:19|20)\d\d[01]\d[0-3]\d(?:\.0)?").all()
     return not (holds_days or is_bookkeeping(str(cells.name)))
+
+
+def _sample(cells: pd.Series) -> pd.Series:
+    """A column's first cells that are not blank, as text."""
+    return tidy(cells.dropna().head(_ROWS_SEEN)).dropna()

@@ -55,10 +55,8 @@ def values_when_cut(feature: Feature, bars: pd.DataFrame, month_ends: pd.Datetim
     Call this before the feature has seen the whole data: one that remembers them would pass otherwise.
     """
     stops = bars.index.searchsorted(month_ends, side="right")
-    if feature.built_in and feature.built_in.needs <= set(bars):
-        rows = feature.built_in.latest_when_cut(bars, stops)
-    else:
-        rows = _latest_when_cut(feature, bars, stops)
+    built_in = feature.on_arrays(bars)
+    rows = built_in.latest_when_cut(bars, stops) if built_in else _latest_when_cut(feature, bars, stops)
     return pd.DataFrame(rows, index=month_ends.to_period("M"), dtype=float)
 
 
@@ -115,10 +113,10 @@ def audit_daily(feature: Feature, bars: pd.DataFrame, cuts: int) -> tuple[int, i
 
 
 def _differences(whole: pd.DataFrame, other: pd.DataFrame, where: str) -> tuple[int, str]:
+    if whole.equals(other):
+        return 0, ""
     columns = whole.columns.union(other.columns, sort=False)
     a, b = (frame.reindex(columns=columns).to_numpy() for frame in (whole, other))
-    if np.array_equal(a, b, equal_nan=True):
-        return 0, ""
     # Rounding leaves a value that is truly zero near zero, where no relative tolerance can hold.
     sizes = np.abs(a[np.isfinite(a)])
     noise = TOLERANCE * 1e-3 * np.median(sizes) if sizes.size else 0.0

@@ -30,11 +30,15 @@ class Feature:
     compute: Callable[[pd.DataFrame], Any]
     built_in: Indicator | None = None
 
+    def on_arrays(self, bars: pd.DataFrame) -> Indicator | None:
+        """A built-in feature's quicker form. If a column is lacking there is none, and `compute` says so."""
+        return self.built_in if self.built_in and self.built_in.needs <= set(bars) else None
+
     def by_month(self, bars: pd.DataFrame) -> pd.DataFrame:
         """The value in each month that has one, a column for each that the feature gives."""
         columns, days, values = self._dated(bars)
-        last = pd.DataFrame(values, columns=columns).groupby(days.astype("datetime64[M]")).last()
-        return last.set_axis(pd.DatetimeIndex(last.index).to_period("M"))
+        months, dated = pd.DatetimeIndex(days).to_period("M"), pd.DataFrame(values, columns=columns)
+        return dated.set_axis(months) if months.is_unique else dated.groupby(months).last()
 
     def by_day(self, bars: pd.DataFrame) -> pd.DataFrame:
         """The value on each bar's day: the last one that is dated by then, unless that is over a month old."""
@@ -42,8 +46,8 @@ class Feature:
 
     def columns_by_day(self, bars: pd.DataFrame) -> Columns:
         """The same, as arrays by name."""
-        if self.built_in and self.built_in.daily and self.built_in.needs <= set(bars):
-            return self.built_in.values(bars)
+        if (built_in := self.on_arrays(bars)) and built_in.daily:
+            return built_in.values(bars)
         columns, days, values = self._dated(bars)
         wanted = bars.index.to_numpy()
         if not np.array_equal(days, wanted):

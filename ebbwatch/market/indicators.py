@@ -240,37 +240,42 @@ class Indicator:
 
     def compute(self, bars: pd.DataFrame) -> pd.Series | pd.DataFrame:
         """This is called like a user's own feature."""
-        ends, values = self._values(self._columns(bars))
+        ends = self._ends(bars)
+        values = self._values(self._columns(bars), ends)
         if list(values) == [self.name]:
             return pd.Series(values[self.name], bars.index[ends], name=self.name)
         return pd.DataFrame(np.column_stack(list(values.values())), bars.index[ends], list(values))
 
     def values(self, bars: pd.DataFrame) -> Columns:
         """The same without their dates, at a fraction of the cost."""
-        return self._values(self._columns(bars))[1]
+        return self._values(self._columns(bars), self._ends(bars))
 
     def latest_when_cut(self, bars: pd.DataFrame, stops: Iterable[int]) -> list[dict[str, float]]:
         """For the audit: the last values on the bars before each stop. Making a frame of each cut costs thrice this."""
-        columns = self._columns(bars)
-        on_cut_bars = (self._values(_cut(columns, 0, stop))[1] for stop in stops)
+        columns, ends = self._columns(bars), self._ends(bars)
+        on_cut_bars = (
+            self._values(_cut(columns, 0, stop), np.append(ends[ends < stop - 1], stop - 1)) for stop in stops
+        )
         return [{name: own[-1] for name, own in values.items()} for values in on_cut_bars]
 
     def _columns(self, bars: pd.DataFrame) -> Columns:
         read = [*self.needs, *(name for name in self.prefers if name in bars)]
         return {"date": bars.index.to_numpy()} | {name: bars[name].to_numpy(dtype=float) for name in read}
 
-    def _values(self, bars: Columns) -> tuple[np.ndarray, Columns]:
-        """The positions of the bars that have a value, and the values by column."""
-        ends = np.arange(len(bars["date"])) if self.daily else month_ends(bars["date"])
+    def _ends(self, bars: pd.DataFrame) -> np.ndarray:
+        """The positions of the bars that have a value."""
+        return np.arange(len(bars)) if self.daily else month_ends(bars.index)
+
+    def _values(self, bars: Columns, ends: np.ndarray) -> Columns:
         with np.errstate(divide="ignore", invalid="ignore"):
             if self.daily and self.family.in_months:
                 values: np.ndarray | Columns = _in_rolling_months(self.family, bars, self.window)
             else:
                 values = self.family.values(bars, ends, *self.window)
             if isinstance(values, dict):
-                return ends, values
+                return values
             values = np.log(values) if self.name.startswith("log_") else values
-        return ends, {self.name: np.where(np.isfinite(values), values, np.nan)}
+        return {self.name: np.where(np.isfinite(values), values, np.nan)}
 
 
 def indicator(name: str, *, daily: bool = False) -> Indicator:

@@ -43,9 +43,9 @@ def resample(bars: pd.DataFrame, months: pd.PeriodIndex) -> pd.DataFrame:
     month = bars.index.to_period("M")
     kept = month.isin(months)
     groups = bars[kept].reset_index().groupby(month[kept])
-    summed = [column for column in ("volume", "turnover") if column in bars]
-    monthly = groups[["date", "close"]].last().join(groups[summed].sum(min_count=1))
-    return monthly.assign(sessions=groups.size()).set_index("date")
+    sums = {column: groups[column].sum(min_count=1) for column in ("volume", "turnover") if column in bars}
+    monthly = {"date": groups["date"].last(), "close": groups["close"].last(), **sums, "sessions": groups.size()}
+    return pd.DataFrame(monthly).set_index("date")
 
 
 def within(bars: pd.DataFrame, monthly: pd.DataFrame) -> pd.DataFrame:

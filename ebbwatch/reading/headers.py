@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 import pandas as pd
 
@@ -54,6 +55,7 @@ HEADERS = {
 _TIERS = {name: [set(tier.split()) for tier in words.split("|")] for name, words in HEADERS.items()}
 
 
+@lru_cache(maxsize=4096)
 def plain(header: str) -> str:
     """Drop case, punctuation and a unit in brackets. Of a header in two languages, keep the Chinese."""
     text = unicodedata.normalize("NFKC", header).casefold()

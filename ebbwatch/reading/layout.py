@@ -25,11 +25,12 @@ def find_layout(rows: list[list[str]], named: Collection[str]) -> tuple[pd.Index
     yfinance's two rows of headers come back as two levels.
     """
     rows = [[cell.strip() for cell in row] for row in rows]
-    valued = [at for at, row in enumerate(rows) if count_values(row)]
+    values = list(map(count_values, rows))
+    valued = [at for at, count in enumerate(values) if count]
     if not valued:
         raise DataError("there are no rows of data. Export a table with a date and a close in each row.")
-    widest = max((rows[at] for at in valued), key=count_values)
-    above = [at for at in range(valued[-1]) if _could_head(rows[at], _filled(widest))]
+    widest = rows[values.index(max(values))]
+    above = [at for at in range(valued[-1]) if _could_head(rows[at], values[at], _filled(widest))]
     if not above:
         return name_columns([""] * len(widest)), valued[0]
 
@@ -64,9 +65,9 @@ def name_columns(headers: Iterable[object]) -> pd.Index:
     return pd.Index(names)
 
 
-def _could_head(row: list[str], width: int) -> bool:
+def _could_head(row: list[str], values: int, width: int) -> bool:
     # Codes can head columns, as in "date,000300,000905"; "Date,2024-01-31" is a note above the table.
-    only_labels = not count_values(row) or (bool(candidates(row[:1], "date")) and _filled(row) >= width)
+    only_labels = not values or (bool(candidates(row[:1], "date")) and _filled(row) >= width)
     return only_labels and 2 * _filled(row) >= width
 
 

@@ -40,11 +40,8 @@ def date_rows(
     if not dated.any():
         example = f" ({first_place(table[dates])})" if len(table) else ""
         raise DataError(f"no row has a date that can be read{example}. Write dates as 2024-01-31.")
-    among_dated = dated.cummax() & dated[::-1].cummax()[::-1].to_numpy()
-    undated = table[~dated]
-    lost = tidy(undated[values]).str.match(r"\W*\d") & (among_dated[~dated] | tidy(undated[dates]).str.match(r"\d"))
-    if lost.any():
-        raise DataError(f"{first_place(undated[dates][lost])}, which is not a date. Correct or delete the row.")
+    if not dated.all():
+        _refuse_undated_values(table[dates], table[values], dated)
     if table.attrs.get("ends_in") == values and dated.iloc[-1]:
         _refuse_cut_value(table[values][dated])
     return table[dated], days[dated]
@@ -58,6 +55,14 @@ def require_one_symbol(rows: pd.DataFrame, settings: FileSettings) -> None:
             f"the column {symbols.name!r} holds {len(known)} symbols. "
             f"Set symbol (--symbol on the command line) to one of: {some(known)}."
         )
+
+
+def _refuse_undated_values(dates: pd.Series, values: pd.Series, dated: pd.Series) -> None:
+    among_dated = dated.cummax() & dated[::-1].cummax()[::-1].to_numpy()
+    dates, values = dates[~dated], values[~dated]
+    lost = tidy(values).str.match(r"\W*\d") & (among_dated[~dated] | tidy(dates).str.match(r"\d"))
+    if lost.any():
+        raise DataError(f"{first_place(dates[lost])}, which is not a date. Correct or delete the row.")
 
 
 def _refuse_cut_value(cells: pd.Series) -> None:

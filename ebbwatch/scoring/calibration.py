@@ -18,14 +18,15 @@ def reliability(y: ArrayLike, probability: ArrayLike) -> pd.DataFrame:
 
     The bounds are Wilson's 95% interval, which takes months as independent and so is on the narrow side.
     """
-    months = pd.DataFrame({"y": np.asarray(y, dtype=float), "probability": np.asarray(probability)})
-    groups = np.clip(len(months) // MONTHS_A_GROUP, 2, MOST_GROUPS)
-    group = (months["probability"].rank(method="min") - 1) * groups // len(months)
-    table = months.groupby(group).agg(forecast=("probability", "mean"), observed=("y", "mean"), rows=("y", "size"))
-    rate, rows = table["observed"], table["rows"]
+    y, probability = np.asarray(y, dtype=float), np.asarray(probability)
+    groups = np.clip(len(y) // MONTHS_A_GROUP, 2, MOST_GROUPS)
+    months_below = np.sort(probability).searchsorted(probability)
+    _, group, rows = np.unique(months_below * groups // len(y), return_inverse=True, return_counts=True)
+    forecast, rate = np.bincount(group, probability) / rows, np.bincount(group, y) / rows
     centre = (rate * rows + Z**2 / 2) / (rows + Z**2)
     half = Z * np.sqrt(rate * (1 - rate) * rows + Z**2 / 4) / (rows + Z**2)
-    return table.assign(low=(centre - half).clip(0), high=(centre + half).clip(upper=1)).reset_index(drop=True)
+    low, high = np.clip([centre - half, centre + half], 0, 1)
+    return pd.DataFrame({"forecast": forecast, "observed": rate, "rows": rows, "low": low, "high": high})
 
 
 def recalibrate(past_probability: ArrayLike, past_y: ArrayLike, probability: ArrayLike) -> np.ndarray:

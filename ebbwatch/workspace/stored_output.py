@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import pandas as pd
+from pyarrow.parquet import ParquetFile
 from pydantic import ConfigDict, TypeAdapter
 from pydantic_core import to_jsonable_python
 
@@ -78,7 +79,8 @@ class StoredOutput:
         path = self.folder / value["$file"]
         if path.suffix == ".bin":
             return path.read_bytes()
-        frame = pd.read_parquet(path)
+        with ParquetFile(path) as file:  # For a small frame, `pd.read_parquet` takes twice as long.
+            frame = file.read().to_pandas()
         return frame.iloc[:, 0] if ".column" in path.suffixes else frame
 
 
