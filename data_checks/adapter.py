@@ -1,4 +1,4 @@
-"""The one place that runs Great Expectations. Its verdict is the check's; this only puts failures into words."""
+"""Running a suite with Great Expectations. Its verdict is the check's; this only puts failures into words."""
 
 import threading
 from functools import cache
@@ -48,13 +48,19 @@ def _failures(name: str, frame: pd.DataFrame, expectations: dict[str, Any]) -> d
     """Listing the failing rows is slow, so it is asked only of the expectations that are not plainly met."""
     with _ONE_AT_A_TIME:
         met = surely_met(frame, expectations)
-        # Results do not come in the suite's order.
-        doubted = [each.copy(update={"meta": {"key": key}}) for key, each in expectations.items() if key not in met]
-        if not doubted:
-            return {}
-        batch = _batches().get_batch({"dataframe": frame})
-        results = batch.validate(gx.ExpectationSuite(name, doubted), result_format={"result_format": "COMPLETE"})
-    return {each.expectation_config.meta["key"]: each for each in results.results if not each.success}  # type: ignore[union-attr]
+        doubted = {key: each for key, each in expectations.items() if key not in met}
+        results = _validate(name, frame, doubted, "COMPLETE") if doubted else {}
+    return {key: result for key, result in results.items() if not result.success}
+
+
+def _validate(
+    name: str, frame: pd.DataFrame, expectations: dict[str, Any], form: str
+) -> dict[str, ExpectationValidationResult]:
+    """Results do not come in the suite's order, so each expectation carries its key."""
+    suite = gx.ExpectationSuite(name, [each.copy(update={"meta": {"key": key}}) for key, each in expectations.items()])
+    validated = _batches().get_batch({"dataframe": frame}).validate(suite, result_format={"result_format": form})
+    by_key = {each.expectation_config.meta["key"]: each for each in validated.results}  # type: ignore[union-attr]
+    return {key: by_key[key] for key in expectations}
 
 
 @cache

@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -12,6 +13,11 @@ absl.logging.get_absl_handler().python_handler.stream = sys.__stderr__
 
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+
+def pytest_collection_finish():
+    """Spare every later garbage collection the libraries, which are all imported by now."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

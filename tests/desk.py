@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC
 from functools import cache
 from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -53,6 +55,16 @@ def on(day, hour=9):
     return time_machine.travel(pd.Timestamp(day).to_pydatetime().replace(hour=hour, tzinfo=UTC))
 
 
+@cache
+def _project_with_no_runs():
+    """Creating Dagster's databases takes far longer than copying them."""
+    from pipelines.launch import instance_of  # Not every process that uses a desk needs Dagster.
+
+    folder = TemporaryDirectory()
+    instance_of(Project(Path(folder.name))).dispose()
+    return folder
+
+
 @dataclass
 class Reply:
     status: int
@@ -71,7 +83,9 @@ class Desk:
         self.project.studies.mkdir(parents=True, exist_ok=True)
 
     def copy(self, root):
+        """The project, with none of its runs in Dagster's history."""
         shutil.copytree(self.root, root, dirs_exist_ok=True, ignore=shutil.ignore_patterns("dagster"))
+        shutil.copytree(Path(_project_with_no_runs().name), root, dirs_exist_ok=True)
         return Desk(root)
 
     def bars(self, bars, name="bars.csv"):

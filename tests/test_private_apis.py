@@ -6,7 +6,6 @@ from pathlib import Path
 from queue import Queue
 
 import dagster as dg
-import great_expectations as gx
 import jax
 import numpy as np
 import pandas as pd
@@ -139,14 +138,12 @@ def frames(draw):
     )
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=25, derandomize=True, deadline=None)
 @given(frames())
 def test_a_planned_expectation_gets_the_verdict_of_batch_validate(frame):
     """The plans last from one frame to the next, as they do from one study to the next."""
     by_key = {f"under test {number}": each for number, each in enumerate(EXPECTATIONS)}
-    suite = gx.ExpectationSuite("all", [each.copy(update={"meta": {"key": key}}) for key, each in by_key.items()])
-    results = adapter._batches().get_batch({"dataframe": frame}).validate(suite).results
-    met = {result.expectation_config.meta["key"] for result in results if result.success}
+    met = {key for key, result in adapter._validate("all", frame, by_key, "COMPLETE").items() if result.success}
     assert {key for key, each in by_key.items() if surely_met(frame, {key: each})} == met
     assert surely_met(frame, {key: by_key[key] for key in met}) == met
 

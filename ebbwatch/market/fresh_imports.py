@@ -9,7 +9,6 @@ from functools import cache
 from importlib import invalidate_caches
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
-from inspect import getattr_static
 from pathlib import Path
 from typing import Any
 
@@ -63,8 +62,11 @@ def _user_modules() -> dict[str, str]:
     """The file of each imported module of user code, or the folder of a package that has no file."""
     places = {}
     for name, module in list(sys.modules.items()):
-        # A plain getattr would wake the modules that libraries load lazily.
-        spec = getattr_static(module, "__spec__", None)
+        try:
+            # A plain getattr would wake the modules that libraries load lazily.
+            spec = object.__getattribute__(module, "__spec__")
+        except AttributeError:
+            continue
         if isinstance(spec, ModuleSpec) and name not in ("__main__", "__mp_main__"):
             place = spec.origin if spec.has_location else next(iter(spec.submodule_search_locations or ()), None)
             if place and is_user_code(place):

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 
 import pandas as pd
 import pyarrow as pa
@@ -10,7 +11,7 @@ from pyarrow.csv import write_csv
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@")
 # It reads these as numbers, and loses their leading zeros or their last digits.
-_LOST_AS_A_NUMBER = r"0\d+|\d{12,}|\d+[Ee]\d+"
+_LOST_AS_A_NUMBER = re.compile(r"0\d+|\d{12,}|\d+[Ee]\d+", re.ASCII)
 _LIKE_A_NUMBER = r"\d+(?:[Ee]\d+)?"
 
 
@@ -36,6 +37,6 @@ def _as_text(cell: object) -> object:
 
 def _keep_codes(text: pd.Series) -> pd.Series:
     """Where a column has a code such as 000001, write its codes as ="000001", which spreadsheets show as text."""
-    if not text.str.fullmatch(_LOST_AS_A_NUMBER).any():
+    if not any(map(_LOST_AS_A_NUMBER.fullmatch, text.dropna().unique())):
         return text
     return text.mask(text.str.fullmatch(_LIKE_A_NUMBER), '="' + text + '"')
