@@ -28,7 +28,7 @@ def table(frame: pd.DataFrame) -> dg.MetadataValue[Any]:
 
 
 def _cell(value: object) -> str:
-    if isinstance(value, pd.Timestamp):
+    if isinstance(value, pd.Timestamp) and value == value.normalize():
         return str(value.date())
     return "" if pd.isna(value) is True else str(round(value, 6) if isinstance(value, float) else value)
 

@@ -29,7 +29,8 @@ class _Plan:
     edges: list[MetricEdge]
 
 
-_plans: dict[tuple[str, Any], _Plan] = {}
+# By the columns of a frame with their types, and then by the key of an expectation.
+_plans: dict[object, dict[str, _Plan]] = {}
 
 
 def surely_met(frame: pd.DataFrame, expectations: Mapping[str, Any]) -> set[str]:
@@ -39,9 +40,10 @@ def surely_met(frame: pd.DataFrame, expectations: Mapping[str, Any]) -> set[str]
     """
     engine = PandasExecutionEngine(caching=False)
     engine.load_batch_data("frame", frame)
-    types = tuple(frame.dtypes.items())
+    known = _plans.setdefault(tuple(frame.dtypes.items()), {})
     try:
-        plans = {key: _plan((key, types), expectation, engine) for key, expectation in expectations.items()}
+        known |= {key: _plan(expectation, engine) for key, expectation in expectations.items() if key not in known}
+        plans = {key: known[key] for key in expectations}
         edges = {edge.id: edge for plan in plans.values() for edge in plan.edges}
         values, _ = ValidationGraph(engine, list(edges.values())).resolve(_VERDICT_ONLY, show_progress_bars=False)
         return {key for key, plan in plans.items() if _is_met(expectations[key], plan, values, engine)}
@@ -49,14 +51,12 @@ def surely_met(frame: pd.DataFrame, expectations: Mapping[str, Any]) -> set[str]
         return set()
 
 
-def _plan(key: tuple[str, Any], expectation: Any, engine: PandasExecutionEngine) -> _Plan:
-    if key not in _plans:
-        needs = expectation.get_validation_dependencies(engine, _VERDICT_ONLY).metric_configurations
-        graph = ValidationGraph(engine)
-        for metric in needs.values():
-            graph.build_metric_dependency_graph(metric, _VERDICT_ONLY)
-        _plans[key] = _Plan(needs, graph.edges)
-    return _plans[key]
+def _plan(expectation: Any, engine: PandasExecutionEngine) -> _Plan:
+    needs = expectation.get_validation_dependencies(engine, _VERDICT_ONLY).metric_configurations
+    graph = ValidationGraph(engine)
+    for metric in needs.values():
+        graph.build_metric_dependency_graph(metric, _VERDICT_ONLY)
+    return _Plan(needs, graph.edges)
 
 
 def _is_met(expectation: Any, plan: _Plan, values: Mapping[Any, Any], engine: PandasExecutionEngine) -> bool:

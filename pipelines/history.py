@@ -1,6 +1,6 @@
 """Dagster's history in SQLite, made quick enough for runs of a second or two.
 
-This builds on private parts of Dagster. `python -m benchmarks.event_log` measures what that saves.
+This builds on private parts of Dagster. `python -m benchmarks.private_apis` measures what that saves.
 """
 
 from collections.abc import Callable, Iterator
@@ -45,8 +45,9 @@ class EventLog(ConsolidatedSqliteEventLogStorage):
         This knows nothing of partitions, which no asset here has.
         """
         if event.dagster_event and event.dagster_event.asset_key:
-            return super().store_event(event)
-        row = self._event_to_row(event)
+            super().store_event(event)
+            return
+        row, unplanned = self._event_to_row(event), False
         with self._connect() as connection:
             number = connection.execute(_ADD_EVENT, row).lastrowid
             stored = {
@@ -54,9 +55,12 @@ class EventLog(ConsolidatedSqliteEventLogStorage):
                 "evaluation_event_timestamp": row["timestamp"],
                 "evaluation_event_storage_id": number,
             }
-            if _noted_in_checks(connection, event, stored):
-                return None
-        return self.store_asset_check_event(event, number)
+            if event.dagster_event_type is dg.DagsterEventType.ASSET_CHECK_EVALUATION_PLANNED:
+                _plan_check(connection, event, stored)
+            elif event.dagster_event_type is dg.DagsterEventType.ASSET_CHECK_EVALUATION:
+                unplanned = not (event.run_id and _end_check(connection, event, stored))
+        if unplanned:
+            self.store_asset_check_event(event, number)
 
     def delete_events_for_run(self, conn: sa.Connection, run_id: str) -> None:
         """Dagster leaves the run's check results, which are most of its size."""
@@ -94,22 +98,22 @@ class RunLog(SqliteRunStorage):
         self._engine.dispose()
 
 
-def _noted_in_checks(connection: sa.Connection, event: dg.EventLogEntry, stored: dict[str, object]) -> bool:
-    """Bring the table of checks up to date. False for a result that no run had planned, which is left to Dagster."""
-    check: Any = event.dagster_event and event.dagster_event.event_specific_data
-    match event.dagster_event_type:
-        case dg.DagsterEventType.ASSET_CHECK_EVALUATION_PLANNED:
-            names = {"asset_key": check.asset_key.to_string(), "check_name": check.check_name, "run_id": event.run_id}
-            connection.execute(_PLAN_CHECK, stored | names | {"execution_status": "PLANNED"})
-        case dg.DagsterEventType.ASSET_CHECK_EVALUATION:
-            names = {"asset": check.asset_key.to_string(), "check": check.check_name, "run": event.run_id}
-            target = check.target_materialization_data
-            result = {
-                "execution_status": "SUCCEEDED" if check.passed else "FAILED",
-                "materialization_event_storage_id": target and target.storage_id,
-            }
-            return bool(event.run_id and connection.execute(_END_CHECK, stored | names | result).rowcount)
-    return True
+def _plan_check(connection: sa.Connection, event: dg.EventLogEntry, stored: dict[str, object]) -> None:
+    check = event.get_dagster_event().asset_check_planned_data
+    names = {"asset_key": check.asset_key.to_string(), "check_name": check.check_name, "run_id": event.run_id}
+    connection.execute(_PLAN_CHECK, stored | names | {"execution_status": "PLANNED"})
+
+
+def _end_check(connection: sa.Connection, event: dg.EventLogEntry, stored: dict[str, object]) -> bool:
+    """Put a result in the row that its run has planned, and say whether there was exactly one."""
+    check = event.get_dagster_event().asset_check_evaluation_data
+    names = {"asset": check.asset_key.to_string(), "check": check.check_name, "run": event.run_id}
+    target = check.target_materialization_data
+    result = {
+        "execution_status": "SUCCEEDED" if check.passed else "FAILED",
+        "materialization_event_storage_id": target and target.storage_id,
+    }
+    return connection.execute(_END_CHECK, stored | names | result).rowcount == 1
 
 
 def _new_engine(url: sa.URL) -> sa.Engine:

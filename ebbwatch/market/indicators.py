@@ -219,6 +219,11 @@ def _cut(bars: Columns, start: int, stop: int) -> Columns:
     return {name: column[start:stop] for name, column in bars.items()}
 
 
+def _ends_when_cut(ends: np.ndarray, stop: int) -> np.ndarray:
+    """The last bar before the cut ends its month, whole or not."""
+    return np.append(ends[ends < stop - 1], stop - 1)
+
+
 @dataclass(frozen=True)
 class Indicator:
     """One feature of a family: with its window, and at month ends or else `daily`."""
@@ -253,9 +258,7 @@ class Indicator:
     def latest_when_cut(self, bars: pd.DataFrame, stops: Iterable[int]) -> list[dict[str, float]]:
         """For the audit: the last values on the bars before each stop. Making a frame of each cut costs thrice this."""
         columns, ends = self._columns(bars), self._ends(bars)
-        on_cut_bars = (
-            self._values(_cut(columns, 0, stop), np.append(ends[ends < stop - 1], stop - 1)) for stop in stops
-        )
+        on_cut_bars = (self._values(_cut(columns, 0, stop), _ends_when_cut(ends, stop)) for stop in stops)
         return [{name: own[-1] for name, own in values.items()} for values in on_cut_bars]
 
     def _columns(self, bars: pd.DataFrame) -> Columns:

@@ -29,7 +29,10 @@ def connect(url: sa.URL) -> sa.Connection:
 
 @contextmanager
 def attached(file: Path) -> Iterator[sa.Connection]:
-    """A transaction on a file that is opened only once, and so is not worth an engine and compiled SQL of its own."""
+    """A transaction on a file that is opened only once, and so is not worth an engine and compiled SQL of its own.
+
+    It is attached to a new, empty database, so SQLite looks for every table in the file.
+    """
     with _engine(sa.URL.create("sqlite")).begin() as connection:
         connection.exec_driver_sql("ATTACH ? AS file", (str(file),))
         yield connection
@@ -57,7 +60,7 @@ def add(records: sa.Connection, table: sa.Table, **values: Any) -> Any:
 
 
 def rows(records: sa.Connection, table: sa.Table, **equal: Any) -> list[sa.Row[Any]]:
-    """The rows with these values, oldest first."""
+    """The rows with these values, none of which may be null, oldest first."""
     return list(records.execute(_select(table, *equal), equal))
 
 
@@ -101,7 +104,7 @@ def _encode(value: Any) -> dict[str, Any]:
 
 
 def _cells(column: pd.Series) -> list[Any]:
-    values = column.to_numpy("datetime64[D]").astype(str) if column.dtype.kind == "M" else column
+    values = column.dt.tz_localize(None).to_numpy("datetime64[D]").astype(str) if column.dtype.kind == "M" else column
     return [
         None if blank else cell for cell, blank in zip(values.tolist(), pd.isna(column.array).tolist(), strict=True)
     ]

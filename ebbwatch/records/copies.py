@@ -26,9 +26,9 @@ def copies_in(folder: Path) -> dict[int, Path]:
 def keep_copy(records: sa.Connection, folder: Path) -> None:
     """Copy the records as they stand, and drop all but the last few copies."""
     newest = folder / f"records-{records.scalar(sa.select(schema.schema.c.serial)):07d}.db"
-    older = list(copies_in(folder).values())
-    if len(older) >= _KEPT and _brought_up_to_date(older[0], records):
-        older[0].replace(newest)
+    older = copies_in(folder)
+    if len(older) >= _KEPT and _brought_up_to_date(oldest := older[min(older)], min(older), records):
+        oldest.replace(newest)
     else:
         with new_file(newest) as copy:
             copy_whole(records, copy)
@@ -51,12 +51,11 @@ def continue_ids(records: sa.Connection) -> None:
             records.execute(sa.select(sa.func.setval(sequence, sa.func.max(table.c.id))))
 
 
-def _brought_up_to_date(file: Path, records: sa.Connection) -> bool:
-    """False for a copy that is damaged, or of an earlier format."""
+def _brought_up_to_date(file: Path, serial: int, records: sa.Connection) -> bool:
+    """False for a copy that is damaged, of an earlier format, or not at the `serial` in its name."""
     try:
         with attached(file) as copy:
-            version, serial = copy.execute(schema.schema.select()).one()
-            if version != schema.VERSION:
+            if copy.execute(schema.schema.select()).one() != (schema.VERSION, serial):
                 return False
             _copy_rows(records, copy, after=serial)
     except sa.exc.SQLAlchemyError:

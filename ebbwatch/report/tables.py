@@ -20,19 +20,21 @@ def to_csv(table: pd.DataFrame) -> bytes:
     columns = [pa.array(_as_written(cells)) for _, cells in table.items()]
     file = io.BytesIO()
     # Arrow writes numbers ten times as fast as pandas.
-    write_csv(pa.table(columns, names=[str(_as_text(name)) for name in table]), file)
+    write_csv(pa.table(columns, names=list(map(_as_text, table))), file)
     return codecs.BOM_UTF8 + file.getvalue()
 
 
 def _as_written(cells: pd.Series) -> pd.Series:
     """Numbers as they are, and all else as text."""
-    if cells.dtype.kind == "O":
-        return _keep_codes(cells.map(_as_text).astype("str"))
-    return cells if cells.dtype.kind in "fiu" else cells.astype("str")
+    if cells.dtype.kind in "fiu":
+        return cells
+    if cells.dtype.kind in "bM":  # truth values and dates
+        return cells.astype("str")
+    return _keep_codes(cells.map(_as_text, na_action="ignore").astype("str"))
 
 
-def _as_text(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS) else cell
+def _as_text(cell: object) -> str:
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS) else str(cell)
 
 
 def _keep_codes(text: pd.Series) -> pd.Series:

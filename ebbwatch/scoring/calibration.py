@@ -14,7 +14,7 @@ MOST_GROUPS = 8
 
 
 def reliability(y: ArrayLike, probability: ArrayLike) -> pd.DataFrame:
-    """Months grouped by probability: the mean `forecast`, the `observed` rate, `rows`, `low` and `high`.
+    """Scored months grouped by probability: the mean `forecast`, the `observed` rate, `rows`, `low` and `high`.
 
     The bounds are Wilson's 95% interval, which takes months as independent and so is on the narrow side.
     """

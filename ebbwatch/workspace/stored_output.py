@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import pandas as pd
-from pyarrow.parquet import ParquetFile
 from pydantic import ConfigDict, TypeAdapter
 from pydantic_core import to_jsonable_python
 
@@ -79,8 +78,7 @@ class StoredOutput:
         path = self.folder / value["$file"]
         if path.suffix == ".bin":
             return path.read_bytes()
-        with ParquetFile(path) as file:  # For a small frame, `pd.read_parquet` takes twice as long.
-            frame = file.read().to_pandas()
+        frame = pd.read_parquet(path)
         return frame.iloc[:, 0] if ".column" in path.suffixes else frame
 
 

@@ -33,9 +33,14 @@ def test_the_last_three_states_are_kept_and_the_newest_is_the_records(opened):
     assert {path: path.read_bytes() for path in copies(opened)} == kept, "nothing changed, so no copy is pushed out"
 
 
-def test_a_damaged_copy_is_replaced(opened):
+@pytest.mark.parametrize("serial", ["emptied", None, "text", 10**6])
+def test_a_damaged_copy_is_replaced(opened, serial):
     for path in copies(opened):
-        path.write_bytes(b"")
+        if serial == "emptied":
+            path.write_bytes(b"")
+        else:
+            with closing(sqlite3.connect(path)) as copy, copy:
+                copy.execute("UPDATE schema SET serial = ?", [serial])
     opened.ok("refresh", "s")
     assert dump(copies(opened)[-1]) == dump(opened.project.records_file)
 

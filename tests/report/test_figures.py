@@ -71,6 +71,12 @@ def test_csv_defuses_formulas_and_leaves_numbers():
     assert rows == [["'@x", "-1.5"], ["'\t-1+1", "-1.5"], ["沪深", "-1.5"], ["", "-1.5"]]
 
 
+@pytest.mark.parametrize("dtype", [object, "str", "string", "category", "string[pyarrow]", "large_string[pyarrow]"])
+def test_no_type_of_text_column_gets_a_formula_through(dtype):
+    _, *rows = csv.reader(io.StringIO(to_csv(pd.Series(["=1+1", None], dtype=dtype).to_frame().assign(n=1)).decode()))
+    assert rows == [["'=1+1", "1"], ["", "1"]]
+
+
 def test_csv_keeps_every_kind_of_cell():
     table = pd.DataFrame(
         {
