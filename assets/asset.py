@@ -95,7 +95,7 @@ class Asset:
 
     def _materialize(self, step: Step) -> dg.MaterializeResult[Any]:
         cache_compilations(step.project.cache / "jax")
-        keep_exchanges(step.project.cache / "calendars")
+        keep_exchanges(step.project.cache)
         metadata = self.materialize(step)
         step.store.note(self.name, step.checked)
         LastRun(step.store).note_success(self.name, in_refresh=step.request.refresh)

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ebbwatch.errors import StudyError
-from ebbwatch.files import write_whole
+from ebbwatch.files import replacing
 from ebbwatch.settings import unknown
 
 # The span built for a calendar that has no bounds of its own.
@@ -23,6 +23,7 @@ _EARLIEST, _LATEST = pd.Timestamp("1920-01-01"), pd.Timestamp("2060-12-31")
 _ALIASES = {"XSHE": "XSHG"}
 
 _folder: Path | None = None
+_read_only = False
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,10 @@ class Exchange:
     ends: bool
 
 
-def keep_exchanges(folder: Path) -> None:
-    """Store what is worked out from here on in `folder`, and look for it there."""
-    global _folder
-    _folder = folder
+def keep_exchanges(cache: Path, *, read_only: bool = False) -> None:
+    """From here on, look for exchanges in a project's `cache`, and store there those that have to be worked out."""
+    global _folder, _read_only
+    _folder, _read_only = cache / "calendars", read_only
 
 
 @cache
@@ -49,9 +50,10 @@ def exchange(calendar: str) -> Exchange:
     path = _folder / f"{calendar}-{version('exchange-calendars')}.npz"
     with suppress(OSError, EOFError, ValueError, KeyError, BadZipFile):
         return _from_arrays(dict(np.load(io.BytesIO(path.read_bytes()), allow_pickle=False)))
-    arrays, archive = _work_out(calendar), io.BytesIO()
-    np.savez(archive, allow_pickle=False, **arrays)
-    write_whole(path, archive.getvalue())
+    arrays = _work_out(calendar)
+    if not _read_only:
+        with replacing(path) as draft:
+            np.savez(draft, allow_pickle=False, **arrays)
     return _from_arrays(arrays)
 
 

@@ -107,6 +107,7 @@ def init(
     as_json: Json = False,
 ) -> None:
     """Write a commented study file that suits the data: a risk study, unless --label or --prices is given."""
+    from ebbwatch.exchanges import keep_exchanges
     from ebbwatch.study import DraftRequest
     from ebbwatch.workspace.kinds import draft
 
@@ -125,6 +126,7 @@ def init(
             return found, folder.relative(found)
 
         first, *more = map(file, data)
+        keep_exchanges(folder.cache)
         text = draft(
             DraftRequest(first, file(prices) if prices else None, key, symbol, calendar, label, encoding, (*more,))
         )

@@ -9,6 +9,7 @@ import pandas as pd
 from ebbwatch.evaluation.history import History
 from ebbwatch.evaluation.stages import Splits
 from ebbwatch.evaluation.validation import Validation
+from ebbwatch.exchanges import keep_exchanges
 from ebbwatch.findings import Finding
 from ebbwatch.records.attempts import Tally
 from ebbwatch.records.gate import Gate
@@ -36,6 +37,7 @@ class StoredStudy:
 
     @classmethod
     def load(cls, project: Project, name: str) -> Self:
+        keep_exchanges(project.cache, read_only=True)
         return cls(project, load_study(project, name))
 
     @property
