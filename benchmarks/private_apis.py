@@ -41,7 +41,7 @@ def seconds_to_run(studies: int, program: str) -> float:
 
 def main() -> None:
     table("Private APIs", "studies", "instead", "ours", "that way", "saved")
-    for studies in (1, 20):
+    for studies in (1, 40):
         programs = [AS_IT_IS, *(f"{change}; {AS_IT_IS}" for change in WITHOUT.values())]
         turns = [[seconds_to_run(studies, program) for program in programs] for _ in range(REPEATS)]
         ours, *others = map(median, zip(*turns, strict=True))

@@ -1,6 +1,6 @@
 """Whether a frame meets expectations: Great Expectations' own metrics and verdicts, without its planning each time.
 
-`Batch.validate` spends nine tenths of its time on a small frame in working out which metrics each expectation needs.
+`Batch.validate` spends most of its time on a small frame in working out which metrics each expectation needs.
 That depends only on the expectation and the types of the columns, so here it is worked out once. This builds on
 private parts of the library. `python -m benchmarks.private_apis` measures what that saves.
 """

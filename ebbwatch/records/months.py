@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from ebbwatch.evaluation.stages import WHOLE
@@ -29,7 +30,7 @@ class Months:
 
     @cached_property
     def each(self) -> frozenset[str]:
-        return frozenset(pd.period_range(self.first, self.last, freq="M").astype(str))
+        return frozenset(np.arange(np.datetime64(self.first), np.datetime64(self.last) + 1).astype(str).tolist())
 
     def overlaps(self, other: "Months") -> bool:
         return self.first <= other.last and other.first <= self.last

@@ -19,7 +19,7 @@ def to_csv(table: pd.DataFrame) -> bytes:
     """UTF-8 with the mark that Excel needs for Chinese. Text like a formula gets a leading quote."""
     columns = [pa.array(_as_written(cells)) for _, cells in table.items()]
     file = io.BytesIO()
-    # Arrow writes numbers ten times as fast as pandas.
+    # Arrow writes numbers several times as fast as pandas.
     write_csv(pa.table(columns, names=list(map(_as_text, table))), file)
     return codecs.BOM_UTF8 + file.getvalue()
 
