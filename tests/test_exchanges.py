@@ -26,3 +26,18 @@ def test_init_stores_the_exchanges_that_it_works_out(desk):
     desk.ok("init", "new", "--data", "bars.csv", "--label", "return", "--calendar", "XSHG")
     exchange.__wrapped__("XSHG")
     assert list(desk.project.cache.glob("calendars/XSHG-*"))
+
+
+@pytest.mark.parametrize("calendar", ["XNYS", "XSHG"])
+def test_a_calendar_is_the_same_when_kept_on_disk_and_is_mended_if_damaged(tmp_path, monkeypatch, calendar):
+    keep_exchanges(tmp_path)
+    afresh = exchange.__wrapped__
+    made = afresh(calendar)
+    (file,) = tmp_path.glob("calendars/*")
+    file.write_bytes(file.read_bytes()[:999])
+    mended = afresh(calendar)
+    monkeypatch.setattr(exchanges, "_work_out", None)
+    expected = exchange_calendars.get_calendar(calendar).closes["2020":"2024"]
+    for known in (made, mended, afresh(calendar)):
+        assert known.closes["2020":"2024"].tolist() == expected.tolist()
+        assert known.ends == (calendar == "XSHG")

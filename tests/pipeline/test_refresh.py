@@ -171,6 +171,7 @@ def test_a_webhook_that_cannot_be_reached_is_not_named(opened, hook):
     assert "s3cret" not in warning
 
 
+@pytest.mark.slow
 def test_a_refresh_reads_its_file_once_and_dagster_keeps_only_the_last_refreshes(opened, monkeypatch):
     monkeypatch.setattr("assets.live._REFRESHES_KEPT", 1)
     opened.ok("check", "s")

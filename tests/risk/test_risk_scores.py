@@ -1,6 +1,5 @@
 """Scores, rivals and what is read off a distribution, each against another library or a value worked by hand."""
 
-import exchange_calendars
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +7,6 @@ import scoringrules
 from arch import arch_model
 from scipy import stats
 
-from ebbwatch import exchanges
 from ebbwatch.market.indicators import indicator
 from ebbwatch.risk import garch, holding, quantiles, rivals
 from ebbwatch.risk.columns import OUTCOMES
@@ -128,18 +126,3 @@ def test_the_true_range_takes_in_the_gap_and_falls_back_on_the_move():
     bars = pd.DataFrame({"high": [101, 112, 99.0], "low": [99, 108, 99.0], "close": [100, 110, 99.0]})
     found = indicator("true_range_1d", daily=True).compute(bars.set_axis(pd.bdate_range("2020", periods=3)))
     assert found[1:].tolist() == pytest.approx([np.log(1.12), (np.log(1.12) / 2 + 0.2) / 1.5])
-
-
-@pytest.mark.parametrize("calendar", ["XNYS", "XSHG"])
-def test_a_calendar_is_the_same_when_kept_on_disk_and_is_mended_if_damaged(tmp_path, monkeypatch, calendar):
-    monkeypatch.setattr(exchanges, "_folder", tmp_path)
-    afresh = exchanges.exchange.__wrapped__
-    made = afresh(calendar)
-    (file,) = tmp_path.iterdir()
-    file.write_bytes(file.read_bytes()[:999])
-    mended = afresh(calendar)
-    monkeypatch.setattr(exchanges, "_work_out", None)
-    expected = exchange_calendars.get_calendar(calendar).closes["2020":"2024"]
-    for known in (made, mended, afresh(calendar)):
-        assert known.closes["2020":"2024"].tolist() == expected.tolist()
-        assert known.ends == (calendar == "XSHG")

@@ -39,6 +39,7 @@ def test_a_perfect_ranking_of_three_months_is_not_skill():
 
 
 @pytest.mark.parametrize("memory", [(0.6, 0.5), (0.9, 0.8)])
+@pytest.mark.slow
 def test_read_every_month_for_ten_years_the_running_verdict_seldom_ever_calls_noise_skill(memory):
     assert running_rate(World(156, 1, 0.5, *memory), 200) <= 0.05
 
