@@ -24,18 +24,19 @@ def section(suite: str, expectations: Mapping[str, Any], failed: Collection[str]
     """
     verdicts = tuple((key, key not in failed) for key in expectations)
     if verdicts not in _rendered:
-        _rendered[verdicts] = _render(suite, [(expectations[key], met) for key, met in verdicts])
+        _rendered[verdicts] = _render([(expectations[key], met) for key, met in verdicts])
     held = sum(finding.passed for finding in findings)
     return f"<h3>Suite {escape(suite)}: {held} of {len(findings)} hold</h3>\n{_rendered[verdicts]}"
 
 
-def _render(suite: str, verdicts: list[tuple[Any, bool]]) -> str:
+def _render(verdicts: list[tuple[Any, bool]]) -> str:
+    """The suite's name and the library's version would show only in the overview, which the template leaves out."""
     from great_expectations.core import ExpectationSuiteValidationResult, ExpectationValidationResult
     from great_expectations.render.renderer import ValidationResultsPageRenderer
 
     results = [ExpectationValidationResult(met, expectation.configuration, {}) for expectation, met in verdicts]
     whole = ExpectationSuiteValidationResult(
-        all(met for _, met in verdicts), results, suite, meta={"great_expectations_version": ""}
+        all(met for _, met in verdicts), results, "suite", meta={"great_expectations_version": ""}
     )
     return _view().render(ValidationResultsPageRenderer().render(whole), template="suite.j2")
 

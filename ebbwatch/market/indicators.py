@@ -40,7 +40,7 @@ class Family:
     prefers: tuple[str, ...] = ()
 
 
-def month_ends(index: pd.DatetimeIndex | np.ndarray) -> np.ndarray:
+def month_ends(index: pd.DatetimeIndex) -> np.ndarray:
     """The position of each month's last bar, in dates that are sorted."""
     days = np.asarray(index)
     if not len(days):

@@ -27,8 +27,9 @@ def keep_copy(records: sa.Connection, folder: Path) -> None:
     """Copy the records as they stand, and drop all but the last few copies."""
     newest = folder / f"records-{records.scalar(sa.select(schema.schema.c.serial)):07d}.db"
     older = copies_in(folder)
-    if len(older) >= _KEPT and _brought_up_to_date(oldest := older[min(older)], min(older), records):
-        oldest.replace(newest)
+    oldest = min(older, default=0)
+    if len(older) >= _KEPT and _brought_up_to_date(older[oldest], oldest, records):
+        older[oldest].replace(newest)
     else:
         with new_file(newest) as copy:
             copy_whole(records, copy)
